@@ -97,6 +97,11 @@ def test_the_keys_work_and_only_their_owner_can_read_them(demo):
     assert stat.S_IMODE((demo.data / "demo.json").stat().st_mode) == 0o600
 
 
+def test_there_are_two_administrators_since_most_changes_take_two(demo):
+    principals = demo.get("administrator", "/v1/principals").json()["items"]
+    assert {each["name"] for each in principals if each["may_administer"]} == {"administrator", "administrator2"}
+
+
 def test_reviews_wait_with_their_documents(demo):
     waiting = demo.get("reviewer", "/v1/reviews").json()["items"]
     assert len(waiting) == 5

@@ -1,4 +1,4 @@
-"""The demo's principals: one for each of the gateway's roles, and enough people for every review in its packs."""
+"""The demo's principals: one for each of the gateway's roles, enough people for every review, and two administrators."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from lockgate.store.db.database import Database
 from lockgate.store.identity.principals import create_key
 
 _PEOPLE = Counter(reviewer=2, auditor=1, operator=1, author=1, publisher=1)
+_ADMINISTRATORS = ("administrator", "administrator2")  # a person's rights and keys take two
 
 
 async def create_keys(database_url: str, more_agents: Sequence[str] = ()) -> dict[str, str]:
@@ -23,6 +24,8 @@ async def create_keys(database_url: str, more_agents: Sequence[str] = ()) -> dic
         for role, people in (_PEOPLE | _quorums()).items():
             for name in [role, *(f"{role}{number}" for number in range(2, people + 1))]:
                 keys[name] = await create_key(db, name, [role], by="demo")
+        for name in _ADMINISTRATORS:
+            keys[name] = await create_key(db, name, [], may_administer=True, by="demo")
     finally:
         await db.close()
     return keys
