@@ -9,7 +9,7 @@ from tests.support import restores
 from tests.support.restores import causes
 from tests.support.site import until
 
-PAGE = (Path(__file__).parents[2] / "docs" / "operations.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "restores.md").read_text(encoding="utf-8")
 RECIPE = PAGE.partition("## After a restore or a failover")[2].partition("\n## ")[0]
 LOAD, MIGRATE, VERIFY, REVOKE, LIFT = re.findall(r"```sh\n(.*?)```", RECIPE, re.DOTALL)
 

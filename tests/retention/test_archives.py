@@ -29,7 +29,7 @@ def checkpoint(site, name):
 
 
 def by_the_manual(key, *paths):
-    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "audit.md").read_text(), re.DOTALL)
+    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "log-format.md").read_text(), re.DOTALL)
     return subprocess.run([sys.executable, "-c", script, *paths, key], capture_output=True).returncode == 0
 
 

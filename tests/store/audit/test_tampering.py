@@ -87,7 +87,7 @@ async def archive(log, folder, **options):
 
 
 def verify_by_the_manual(path, public_key):
-    manual = (Path(__file__).parents[3] / "docs" / "audit.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs" / "log-format.md").read_text()
     (script,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     return subprocess.run([sys.executable, "-c", script, path, public_key.hex()], capture_output=True, text=True)
 

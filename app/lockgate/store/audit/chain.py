@@ -1,4 +1,4 @@
-"""The hash chain and its signatures. docs/audit.md gives the same format, for auditors' own tools."""
+"""The hash chain and its signatures. docs/log-format.md gives the same format, for auditors' own tools."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The signed record of a stretch of the log that was moved into a file. docs/retention.md gives the format."""
+"""The signed record of a stretch of the log that was moved into a file. docs/log-format.md gives the format."""
 
 from __future__ import annotations
 
