@@ -11,7 +11,8 @@ from typing import Literal
 from lockgate.authoring.pack_cache import Files, PackCache, PackRef
 from lockgate.authoring.plain_english import spaced
 from lockgate.authoring.results import Diff, Edit, FileDiff
-from lockgate.authoring.summary import RuleSummary, row_in_words, summary_of
+from lockgate.authoring.summary import RuleSummary, summary_of
+from lockgate.authoring.table_summary import row_in_words
 from lockgate.core.case import canonical_values
 from lockgate.core.language.tree import Expression, Template
 from lockgate.core.language.types import Value

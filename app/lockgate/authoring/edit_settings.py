@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from lockgate.authoring.edit_tables import which_number
 from lockgate.authoring.pack_cache import PackCache, PackRef
-from lockgate.authoring.summary import SettingField, setting_fields
+from lockgate.authoring.setting_fields import SettingField, setting_fields
 from lockgate.authoring.yaml_edit import Span, YamlEditor, in_flow
 from lockgate.core.errors import InvalidRequest
 from lockgate.core.language.display import show

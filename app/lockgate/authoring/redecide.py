@@ -16,8 +16,9 @@ from lockgate.core.decision.totals import question
 from lockgate.core.decision.validate import VALIDATION_CODES, validate
 from lockgate.core.language.types import Json, Kind, Type
 from lockgate.core.language.values import InvalidValue, from_json
-from lockgate.core.pack.fingerprints import Fingerprints, counts_alike, tallies
+from lockgate.core.pack.fingerprints import Fingerprints
 from lockgate.core.pack.model import Document, Entity, History, Pack, Search, Total
+from lockgate.core.pack.tallies import counts_alike, tallies
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from lockgate.core.pack.fingerprints import Fingerprints, counts_alike, tallies
+from lockgate.core.pack.fingerprints import Fingerprints
+from lockgate.core.pack.tallies import counts_alike, tallies
 from tests.core.pack.ledger_pack import books
 
 OLD = books()

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from lockgate.core.language.checker import MAX_DEPTH
 from lockgate.core.language.compiler import Scope
 from lockgate.core.language.tree import Expression
+from lockgate.core.language.visitor import MAX_DEPTH
 from lockgate.core.pack import limits
 from lockgate.core.pack.diagnostics import Problems
 from lockgate.core.pack.yaml_tree import Node

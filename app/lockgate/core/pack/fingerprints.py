@@ -9,7 +9,6 @@ Fingerprints are compared and never stored.
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import TypeAlias
@@ -36,21 +35,12 @@ from lockgate.core.language.tree import (
     Walk,
     children,
 )
-from lockgate.core.language.types import NUMBERS, TEXTS, Kind, Type, Value
+from lockgate.core.language.types import NUMBERS, TEXTS, Kind, Type
+from lockgate.core.pack.fingerprint_terms import Column, Term, constant_text, digest, field_of, item_of, value_at
 from lockgate.core.pack.model import Action, Body, Document, History, Pack, RequestTemplate, Table, Total
 
 _WORDING = frozenset({"place", "description", "message", "personal"})
 _KEEP_THEIR_UNIT = frozenset({"abs", "decimal", "default", "max", "min", "sum"})
-
-
-@dataclass(frozen=True, slots=True)
-class Column:
-    """The cells of a table that an expression reads."""
-
-    table: str
-    path: tuple[str, ...]
-    optional: bool  # a row that is not there gives a value too
-    cells: frozenset[tuple[Hashable, str]]  # by the row's id
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +61,7 @@ def _same_cells(one: Column, other: Column) -> bool:
     return not differing if one.optional else len({row for row, _ in differing}) == len(differing)
 
 
-@dataclass(frozen=True, slots=True)
-class _Term:
-    """Where a value comes from. Of a record, only the fields that are then taken from it count."""
-
-    origin: str
-    columns: frozenset[Column] = frozenset()
-    declared: Type | None = None  # how its parts are read, which `origin` does not cover
-    from_system: bool = False
-    row: tuple[str, tuple[str, ...], bool] | None = None  # the first three fields of a `Column`
-    constant: tuple[Value] | None = None
-
-
-_Variables: TypeAlias = Mapping[str, _Term]
+_Variables: TypeAlias = Mapping[str, Term]
 
 
 class Fingerprints:
@@ -96,7 +74,7 @@ class Fingerprints:
         self._pack = pack
         self._whole_reads = whole_reads
         self._columns: dict[tuple[str, tuple[str, ...], bool], Column] = {}
-        self._names: dict[str, _Term] = {}
+        self._names: dict[str, Term] = {}
         self._units: dict[str, frozenset[str]] = {}
         self._optional = False
         # Each fact follows those that it uses, so a long chain of them needs no deep recursion.
@@ -153,14 +131,14 @@ class Fingerprints:
         shown = self._shown(expression.node, {})
         return Fingerprint(shown.origin, shown.columns)
 
-    def _term(self, node: Node, variables: _Variables) -> _Term:
+    def _term(self, node: Node, variables: _Variables) -> Term:
         match node:
             case Constant(value=value):
-                return _Term("", constant=(value,))
+                return Term("", constant=(value,))
             case Name():
                 return self._name(node, variables)
             case Field(record=record, name=name):
-                return _field(self._term(record, variables), name)
+                return field_of(self._term(record, variables), name)
             case Call(function="entries", args=[subject]):
                 return self._passed_on("entries", self._term(subject, variables))
             case Call(function="get", args=[subject, key]) | Index(subject=subject, index=key) if (
@@ -169,7 +147,7 @@ class Fingerprints:
                 return self._entry(node, subject, self._term(subject, variables), self._term(key, variables))
             case Index(subject=subject, index=index) if subject.type.kind is Kind.LIST:
                 items = self._term(subject, variables)
-                return self._passed_on("item", _item(items), self._term(index, variables))
+                return self._passed_on("item", item_of(items), self._term(index, variables))
             case Conditional(condition=condition, then=then, otherwise=Constant(value=None)):
                 return self._passed_on("if", self._term(then, variables), self._term(condition, variables))
             case Comprehension():
@@ -185,27 +163,27 @@ class Fingerprints:
                 return self._shown(subject, variables)
         return self._combined(self._operation(node), *(self._term(child, variables) for child in children(node)))
 
-    def _name(self, node: Name, variables: _Variables) -> _Term:
+    def _name(self, node: Name, variables: _Variables) -> Term:
         if known := variables.get(node.name) or self._names.get(node.name):
             return known
         if node.name == "settings":
-            return _Term("", constant=(self._pack.setting_values,))
+            return Term("", constant=(self._pack.setting_values,))
         if node.name == "today":
-            return _Term(_digest("today", self._pack.timezone.key))
-        return _Term(_digest("name", node.name), declared=node.type)
+            return Term(digest("today", self._pack.timezone.key))
+        return Term(digest("name", node.name), declared=node.type)
 
-    def _entry(self, node: Node, subject: Node, pairs: _Term, key: _Term) -> _Term:
-        value = _item(pairs) if pairs.constant else _field(_item(pairs), "value")
+    def _entry(self, node: Node, subject: Node, pairs: Term, key: Term) -> Term:
+        value = item_of(pairs) if pairs.constant else field_of(item_of(pairs), "value")
         operation = type(node).__name__, self._reading(subject.type.key, from_system=False)
         return self._passed_on(operation, value, key)
 
-    def _comprehension(self, node: Comprehension, variables: _Variables) -> _Term:
+    def _comprehension(self, node: Comprehension, variables: _Variables) -> Term:
         source = self._term(node.source, variables)
         if source.constant:
             source = self._whole(source)
         # A variable is told from those around it by its depth, so its name does not count.
-        inner = {**variables, node.variable: replace(_item(source), origin=_digest("variable", len(variables)))}
-        terms = [_Term(source.origin, source.columns)]
+        inner = {**variables, node.variable: replace(item_of(source), origin=digest("variable", len(variables)))}
+        terms = [Term(source.origin, source.columns)]
         if node.condition:
             terms.append(self._term(node.condition, inner))
         result = self._passed_on(("for", node.flatten), self._term(node.element, inner), *terms)
@@ -213,7 +191,7 @@ class Fingerprints:
             return replace(result, declared=Type(Kind.LIST, items=result.declared))
         return result
 
-    def _lookup(self, node: Node, name: str, args: list[_Term]) -> _Term:
+    def _lookup(self, node: Node, name: str, args: list[Term]) -> Term:
         source = self._pack.sources[name]
         if isinstance(source, History):
             found = self._combined(("history", name, self.window(source), sorted(source.statuses)), *args)
@@ -261,7 +239,7 @@ class Fingerprints:
                 return name
         return type(node).__name__
 
-    def _shown(self, node: Node, variables: _Variables) -> _Term:
+    def _shown(self, node: Node, variables: _Variables) -> Term:
         """Returns a value as text, which also depends on its type's places and currency."""
         terms = [self._term(node, variables)]
         if node.type.currency:
@@ -296,33 +274,33 @@ class Fingerprints:
             return "text", declared.format
         return "number" if declared.kind in NUMBERS else declared.kind.value
 
-    def _whole(self, term: _Term) -> _Term:
+    def _whole(self, term: Term) -> Term:
         """Returns the term of a value that is used with all its parts."""
         if term.constant:
-            return _Term(_digest("constant", _written(term.constant[0])))
+            return Term(digest("constant", constant_text(term.constant[0])))
         if term.row:
-            return _Term(_digest(term.origin, term.row), term.columns | {self._column(*term.row)})
+            return Term(digest(term.origin, term.row), term.columns | {self._column(*term.row)})
         if term.declared:
-            return _Term(_digest(term.origin, self._reading(term.declared, from_system=term.from_system)), term.columns)
+            return Term(digest(term.origin, self._reading(term.declared, from_system=term.from_system)), term.columns)
         return term
 
-    def _combined(self, operation: object, *operands: _Term) -> _Term:
+    def _combined(self, operation: object, *operands: Term) -> Term:
         whole = [self._whole(operand) for operand in operands]
         columns = frozenset[Column]().union(*(term.columns for term in whole))
-        return _Term(_digest(operation, [term.origin for term in whole]), columns)
+        return Term(digest(operation, [term.origin for term in whole]), columns)
 
-    def _passed_on(self, operation: object, value: _Term, *others: _Term) -> _Term:
+    def _passed_on(self, operation: object, value: Term, *others: Term) -> Term:
         """Returns the term of an operation that hands a value on, so that its unused fields still do not count."""
         if value.constant:
             value = self._whole(value)
-        result = self._combined(operation, _Term(value.origin, value.columns), *others)
+        result = self._combined(operation, Term(value.origin, value.columns), *others)
         return replace(value, origin=result.origin, columns=result.columns)
 
     def _column(self, table: str, path: tuple[str, ...], optional: bool) -> Column:
         if (table, path, optional) not in self._columns:
             source = self._pack.sources[table]
             rows = source.rows if isinstance(source, Table) else {}
-            cells = frozenset((canonical_values(row), _written(_at(rows[row], path))) for row in rows)
+            cells = frozenset((canonical_values(row), constant_text(value_at(rows[row], path))) for row in rows)
             self._columns[table, path, optional] = Column(table, path, optional, cells)
         return self._columns[table, path, optional]
 
@@ -347,88 +325,10 @@ class Fingerprints:
         return frozenset[str]().union(*(self._unit(part, variables) for part in parts))
 
 
-def counts_alike(name: str, old: Pack, new: Pack) -> bool:
-    """Returns whether what this total or history has counted under `old` means the same under `new`."""
-    before = _tallied(old, name)
-    after = _tallied(new, name)
-    if {kind for _, kind in before} != {kind for _, kind in after}:
-        return False
-    reworded = {tally.definition for tally in before.values()} != {tally.definition for tally in after.values()}
-    shared = before.keys() & after.keys()
-    for use in shared:
-        was, old_unit = _counting(old, use[0], before[use], with_sum=reworded)
-        now, new_unit = _counting(new, use[0], after[use], with_sum=reworded)
-        if old_unit != new_unit or not was.agrees_with(now):
-            return False
-    return not reworded or {kind for _, kind in shared} == {kind for _, kind in before}
-
-
-def tallies(pack: Pack) -> dict[str, History | Total]:
-    """Returns each total and history by name. Of a total, it is the one of any of its actions."""
-    return {tally.name: tally for action in pack.actions.values() for tally in _counted_in(action)}
-
-
-def _tallied(pack: Pack, name: str) -> dict[tuple[str, type], History | Total]:
-    """Returns the tallies of this name by action and by kind, since a total and a history may share a name."""
-    return {(a.name, type(t)): t for a in pack.actions.values() for t in _counted_in(a) if t.name == name}
-
-
-def _counted_in(action: Action) -> tuple[History | Total, ...]:
-    return *action.totals, *action.histories
-
-
-def _counting(
-    pack: Pack, action: str, tally: History | Total, *, with_sum: bool
-) -> tuple[Fingerprint, frozenset[str] | None]:
-    fingerprints = Fingerprints(pack, pack.actions[action])
-    if isinstance(tally, History):
-        return fingerprints.of_each(tally.per[action]), None
-    parts = (*tally.per, tally.sum) if with_sum and tally.sum else tally.per
-    return fingerprints.of_each(parts), fingerprints.unit(tally)
-
-
 def _with_spelt_constants(body: Body) -> Body:
     """Returns the body with a text for each constant, since Python takes `true`, `1` and `1.0` for equal."""
     if isinstance(body, Mapping):
         return {name: _with_spelt_constants(part) for name, part in body.items()}
     if isinstance(body, list | tuple):
         return [_with_spelt_constants(part) for part in body]
-    return body if isinstance(body, Template) else _written(body)
-
-
-def _field(record: _Term, name: str) -> _Term:
-    if record.constant:
-        return _Term("", constant=(_at(record.constant[0], (name,)),))
-    if record.row:
-        table, path, optional = record.row
-        return replace(record, row=(table, (*path, name), optional))
-    if record.declared and (part := record.declared.fields.get(name)):
-        return replace(record, origin=_digest(record.origin, part.source or name), declared=part)
-    return replace(record, origin=_digest(record.origin, name))
-
-
-def _item(items: _Term) -> _Term:
-    if items.constant:
-        return _Term(_digest("constant", _written(items.constant[0])))
-    if items.declared and (item := items.declared.items):
-        return replace(items, origin=_digest(items.origin, item.source), declared=item)
-    return items
-
-
-def _at(value: Value, path: tuple[str, ...]) -> Value:
-    for name in path:
-        value = None if value is None else value[name]
-    return value
-
-
-def _written(value: Value) -> str:
-    """Returns a constant with its kind, its places and its offset, since `text` shows them."""
-    if isinstance(value, dict):
-        return repr([(name, _written(part)) for name, part in value.items()])
-    if isinstance(value, list):
-        return repr([_written(item) for item in value])
-    return f"{type(value).__name__} {value}"
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    return body if isinstance(body, Template) else constant_text(body)

@@ -47,7 +47,9 @@ class TestLoader:
         steps, evidence = self._steps(keys.get("propose"), known_actions="unknown_action" not in reasons)
         evidence += reader.many(keys.get("evidence"))
         files: dict[str, GivenFile] = {}
-        raw = ReplyLoader(reader, self.pack, lambda value, type_: self.types.value(value, _loose(type_)), self._call)
+        raw = ReplyLoader(
+            reader, self.pack, lambda value, type_: self.types.values.read(value, _loose(type_)), self._call
+        )
         return PackTest(
             name=name,
             place=node.key_place,
@@ -56,7 +58,7 @@ class TestLoader:
             evidence=tuple(self._evidence(item, files) for item in evidence),
             files=files,
             settings={
-                setting: self.types.value(value, self.pack.settings[setting].type)
+                setting: self.types.values.read(value, self.pack.settings[setting].type)
                 for setting, value in self._known(keys.get("settings"), "There is no setting", self.pack.settings)
             },
             given={
@@ -94,7 +96,7 @@ class TestLoader:
     def _moment(self, node: Node | None, default: datetime) -> datetime:
         if node and re.fullmatch(r"\d{4}-\d\d-\d\d", node.text or ""):
             node = replace(node, text=f"{node.text}T12:00")
-        moment: datetime = (node and self.types.scalar(node, _DATETIME)) or default
+        moment: datetime = (node and self.types.values.scalar(node, _DATETIME)) or default
         if node and not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
             self.reader.error(node.place, f"A test's clock is between the years {_FIRST_YEAR} and {_LAST_YEAR}.")
             return default
@@ -132,10 +134,12 @@ class TestLoader:
             own = {
                 key: value for key, value in entries.items() if key in source.record.fields or key not in source.args
             }
-            record = self.types.record(own, item, source.record)
+            record = self.types.values.record(own, item, source.record)
             named = {arg: entries[arg] for arg in source.args if arg in entries} if stated is None else stated
             args = {
-                arg: record[arg] if stated is None and arg in own else self.types.value(value, _loose(source.args[arg]))
+                arg: record[arg]
+                if stated is None and arg in own
+                else self.types.values.read(value, _loose(source.args[arg]))
                 for arg, value in named.items()
             }
             if isinstance(source, Entity | Table) and len(args) == len(source.args) and None not in args.values():
@@ -171,7 +175,7 @@ class TestLoader:
                 keys = self.reader.keys_or(item, "sum", "value")
                 per = self._canonical(keys["per"], [part.type for part in totals[name].per]) if "per" in keys else None
                 if "value" in keys:
-                    sums[name, per] = self.types.scalar(keys["value"], Type(totals[name].type.kind))
+                    sums[name, per] = self.types.values.scalar(keys["value"], Type(totals[name].type.kind))
         return sums
 
     def _reads(self, node: Node) -> list[tuple[str, CanonicalValues | None]]:
@@ -187,7 +191,7 @@ class TestLoader:
         if len(items) != len(types):
             self.reader.error(node.place, f"This needs {len(types)} values, in their declared order.")
         return canonical_values(
-            self.types.value(item, _loose(type_)) for item, type_ in zip(items, types, strict=False)
+            self.types.values.read(item, _loose(type_)) for item, type_ in zip(items, types, strict=False)
         )
 
     def _action(self, keys: Keys, *, known: bool = True) -> tuple[str, Json]:
@@ -250,7 +254,7 @@ class TestLoader:
         expected = {}
         for target, value in self.reader.named(node).items():
             if type_ := _type_in(declared, written_path(target)):
-                expected[target] = self.types.value(value, replace(type_, min=None, max=None, optional=True))
+                expected[target] = self.types.values.read(value, replace(type_, min=None, max=None, optional=True))
             else:
                 self.reader.unknown(value.key_place, "The last step has no fact", target, declared)
         return expected
@@ -273,7 +277,7 @@ class TestLoader:
             path = written_path(target)
             if type_ := _type_in(targets, path):
                 # Bounds apply to what is read, not to what an effect leaves.
-                expected[target] = self.types.value(value, replace(type_, min=None, max=None))
+                expected[target] = self.types.values.read(value, replace(type_, min=None, max=None))
             else:
                 self.reader.unknown(value.key_place, "The proposal has no effect", target, targets)
         return expected

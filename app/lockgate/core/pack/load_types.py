@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from lockgate.core.case import canonical_values
 from lockgate.core.language.compiler import Scope
 from lockgate.core.language.currencies import constant_currency
 from lockgate.core.language.decimals import MAX_PLACES, currency_places
-from lockgate.core.language.maps import Map, entry_type
+from lockgate.core.language.maps import entry_type
 from lockgate.core.language.text import pattern_fault
-from lockgate.core.language.types import Kind, Type, Value
-from lockgate.core.language.values import InvalidValue, read_text
+from lockgate.core.language.types import Kind, Type
 from lockgate.core.pack import limits
-from lockgate.core.pack.diagnostics import suggestion
 from lockgate.core.pack.expressions import (
     BROKEN,
     BROKEN_TYPE,
@@ -29,8 +25,10 @@ from lockgate.core.pack.expressions import (
     mentions,
 )
 from lockgate.core.pack.format_spec import CHOICES
+from lockgate.core.pack.load_enums import read_allowed_values, read_parents
+from lockgate.core.pack.load_values import ValueLoader, is_broken
 from lockgate.core.pack.reader import Keys, has_text, nearest
-from lockgate.core.pack.slip_warnings import warn_of_list, warn_of_number
+from lockgate.core.pack.slip_warnings import warn_of_number
 from lockgate.core.pack.slips import partial_pattern
 from lockgate.core.pack.spellings import read_field_spelling, warn_of_spelling_by_path
 from lockgate.core.pack.yaml_tree import Node
@@ -60,14 +58,13 @@ _SIDES_OF_KEY["spelling"] = ("facts",)
 _INSTEAD = {"nullable": ' Use "optional".', "spelling": ' For what is sent, give the call "spellings".'}
 _BODY = {Kind.ENUM: "values", Kind.LIST: "items", Kind.RECORD: "fields"}
 _RANGES = (("min", "max"), ("min_length", "max_length"), ("min_items", "max_items"))
-_A_SLIP = 0.85  # how alike two names are when one is probably a misspelling of the other
 
 
 class TypeLoader:
     def __init__(self, reader: ExpressionReader, declared: Keys, zone: ZoneInfo) -> None:
         self._reader = reader
         self._declared = declared
-        self._zone = zone
+        self.values = ValueLoader(reader, zone)
         self._currencies: dict[Type, Node] = {}  # compiled by `bind`, once the record around the decimal is known
         self._open: list[str] = []
         self._depth = self._parts = 0
@@ -78,7 +75,7 @@ class TypeLoader:
 
     def fields(self, node: Node | None, side: Side) -> dict[str, Type]:
         fields = {name: self.read(part, side) for name, part in self._reader.named(node).items()}
-        self._reader.broken.update(name for name, part in fields.items() if _is_broken(part))
+        self._reader.broken.update(name for name, part in fields.items() if is_broken(part))
         return fields
 
     def params(self, node: Node | None, reserved: Collection[str]) -> Type:
@@ -261,7 +258,7 @@ class TypeLoader:
             if (node := keys.get(key)) is None:
                 continue
             if key in ("min", "max"):
-                value = self.scalar(node, Type(base.kind))
+                value = self.values.scalar(node, Type(base.kind))
                 warn_of_number(self._reader, node, replace(base, places=bounds.get("places", base.places)))
             else:
                 value = self._reader.whole(node, most=MAX_PLACES if key == "places" else 1_000_000)
@@ -302,10 +299,10 @@ class TypeLoader:
             elif key in keys:
                 body[key] = self.read(keys[key], side) if key == "items" else self.fields(keys[key], side)
         if "values" in keys:
-            body["values"] = self._values(base, keys["values"])
+            body["values"] = read_allowed_values(self._reader, self.values, base, keys["values"])
             body["kind"] = base.kind if base.kind in NUMBERS else Kind.ENUM
         if "parents" in keys:
-            body["parents"] = self._parents(keys["parents"], body.get("values", base.values), base.parents)
+            body["parents"] = read_parents(self._reader, keys["parents"], body.get("values", base.values), base.parents)
         return body
 
     def _entries(self, base: Type, keys: Keys, side: Side) -> Type | None:
@@ -326,103 +323,5 @@ class TypeLoader:
             self._currencies[value] = self._currencies[declared]
         return entry_type(key, value)
 
-    def _values(self, base: Type, node: Node) -> tuple[str, ...]:
-        values: dict[str, None] = {}
-        if base.kind not in NUMBERS:
-            warn_of_list(self._reader, node)
-        if base.kind is not Kind.ENUM and not self._reader.many(node):
-            self._reader.error(node.place, '"values" lists at least one value.')
-        for item in self._reader.many(node):
-            value = self._reader.text(item)
-            if base.kind in NUMBERS:
-                value = canonical_values([self.scalar(item, Type(base.kind))])[0] or "0"
-            if value in values:
-                self._reader.error(item.place, f'The value "{value}" is repeated. Keep one.')
-            elif base.values and value not in base.values:
-                self._reader.unknown(
-                    item.place, "A use may only narrow its type, which has no value", value, base.values
-                )
-            values[value] = None
-        return tuple(values)
-
-    def _parents(self, node: Node, values: tuple[str, ...], inherited: Mapping[str, str]) -> dict[str, str]:
-        entries = self._reader.named(node)
-        parents = dict(inherited)
-        for child, parent in entries.items():
-            parents[child] = self._reader.text(parent.items[0] if parent.items and not parent.items[1:] else parent)
-        known = {*values, *parents.values()}
-        rooted: set[str] = set()
-        for child, parent in entries.items():
-            if child not in known:
-                self._reader.unknown(parent.key_place, "There is no value or class", child, known)
-            if (name := parents[child]) not in values and (meant := get_close_matches(name, values, 1, _A_SLIP)):
-                self._reader.warn(parent.place, f'"{name}" is no value, so it is a class. Did you mean "{meant[0]}"?')
-            line = {child}
-            while child in parents and child not in rooted:
-                if (child := parents[child]) in line:
-                    self._reader.error(parent.key_place, f'"{child}" would be its own ancestor. Break the circle.')
-                    return {}
-                line.add(child)
-            rooted |= line
-        return parents
-
     def _widens(self, node: Node, fact: str) -> None:
         self._reader.error(node.place, f"A use may only narrow its type, and {fact}. Declare another type for this.")
-
-    def scalar(self, node: Node, type_: Type) -> Value:
-        text = self._reader.prose(node) if type_.kind is Kind.TEXT else self._reader.text(node)
-        if not has_text(node) or type_ is BROKEN_TYPE:
-            return None
-        if node.is_null and type_.kind is Kind.TEXT:
-            self._reader.error(node.place, f"This cannot be absent. If you mean the text {text}, put it in quotes.")
-        try:
-            return read_text(type_, text, self._zone)
-        except InvalidValue as mismatch:
-            self._reader.error(node.place, f'"{text[:40]}" does not fit: {mismatch}.{suggestion(text, type_.values)}')
-            return None
-
-    def value(self, node: Node, type_: Type) -> Value:
-        """Reads a value written in YAML, typed by its declaration."""
-        if type_ is BROKEN_TYPE or (node.is_null and type_.optional):
-            return None
-        if type_.kind is Kind.RECORD:
-            return self.record(self._reader.named(node), node, type_)
-        if type_.items is None:
-            return self.scalar(node, type_)
-        items = self._map(node, type_) if type_.kind is Kind.MAP else self._list(node, type_)
-        if len(items) < (type_.min_items or 0):
-            self._reader.error(node.place, f"This {type_.kind} needs at least {type_.min_items} items.")
-        if type_.max_items is not None and len(items) > type_.max_items:
-            self._reader.error(node.place, f"This {type_.kind} may have at most {type_.max_items} items.")
-        return items
-
-    def _list(self, node: Node, type_: Type) -> list[Value]:
-        return [self.value(item, type_.item) for item in self._reader.many(node)]
-
-    def _map(self, node: Node, type_: Type) -> Map:
-        pairs: dict[str, Value] = {}
-        for written, part in self._reader.named(node).items():
-            key = self.scalar(Node(part.key_place, part.key_place, written, style="'"), type_.key)
-            if key in pairs:
-                self._reader.error(part.key_place, f'The key "{key[:40]}" is repeated. Keep one.')
-            if key is not None and not (part.is_null and type_.value.nullable):
-                pairs[key] = self.value(part, type_.value)
-        return Map(pairs.items())
-
-    def record(self, entries: Keys, node: Node, type_: Type) -> dict[str, Value]:
-        misspelt = set()
-        for name in entries.keys() - type_.fields.keys():
-            self._reader.unknown(entries[name].key_place, "There is no field", name, type_.fields)
-            misspelt.add(nearest(name, type_.fields))
-        needed = [name for name, part in type_.fields.items() if not part.optional and not _is_broken(part)]
-        if lacking := [name for name in needed if name not in entries and name not in misspelt]:
-            self._reader.error(node.place, f"This record lacks {', '.join(lacking)}. Give every required field.")
-        return {
-            name: self.value(entries[name], part) if name in entries else None for name, part in type_.fields.items()
-        }
-
-
-def _is_broken(type_: Type) -> bool:
-    if type_.kind is Kind.MAP:
-        return any(map(_is_broken, type_.item.parts))
-    return type_ is BROKEN_TYPE or (type_.items is not None and _is_broken(type_.items))

@@ -188,7 +188,7 @@ def _settings(reader: Reader, types: TypeLoader, declared: Keys) -> dict[str, Se
             warn_of_setting(reader, value, type_)
     return {
         name: Setting(
-            type_, types.value(value, type_) if (value := values.get(name)) else None, declared[name].key_place
+            type_, types.values.read(value, type_) if (value := values.get(name)) else None, declared[name].key_place
         )
         for name, type_ in bound.items()
     }

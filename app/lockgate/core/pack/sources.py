@@ -164,4 +164,4 @@ class SourceLoader:
     def _state(self, node: Node, type_: Type) -> Value:
         if type_.kind is Kind.ENUM and not (node.is_null and type_.optional):
             return self.reader.reference(node, "There is no value", type_.values)
-        return self.types.value(node, type_)
+        return self.types.values.read(node, type_)

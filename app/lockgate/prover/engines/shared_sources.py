@@ -9,8 +9,9 @@ from typing import cast
 
 from lockgate.core.language.subtyping import most_places
 from lockgate.core.language.types import TEXTS, Kind, Type
-from lockgate.core.pack.fingerprints import Fingerprints, counts_alike, tallies
+from lockgate.core.pack.fingerprints import Fingerprints
 from lockgate.core.pack.model import Document, Entity, History, Pack, Search, Source, Total
+from lockgate.core.pack.tallies import counts_alike, tallies
 from lockgate.prover.encoding import pack_queries
 from lockgate.prover.encoding.sources import as_left, rows_type, total_type
 from lockgate.prover.encoding.symbols import Unsupported

@@ -14,7 +14,7 @@ from lockgate.core.decision import totals
 from lockgate.core.language.substitution import substituted
 from lockgate.core.language.tree import Comprehension, Expression, Lookup, Name, Node, Walk
 from lockgate.core.language.types import Kind, Type
-from lockgate.core.pack.fingerprints import Fingerprints, tallies
+from lockgate.core.pack.fingerprints import Fingerprints
 from lockgate.core.pack.model import (
     Action,
     Document,
@@ -32,6 +32,7 @@ from lockgate.core.pack.model import (
     Total,
     Verdict,
 )
+from lockgate.core.pack.tallies import tallies
 from lockgate.prover.counterexamples.sentences import spelt
 from lockgate.prover.encoding import pack_queries
 from lockgate.prover.engines.shared_sources import PairedSources, shared_parts, spelling_of

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Select, exists, select, true
 
 from lockgate.core.decision.totals import definition_name, stored_definition
 from lockgate.core.lifecycle import Status
-from lockgate.core.pack.fingerprints import Fingerprint, Fingerprints, counts_alike
+from lockgate.core.pack.fingerprints import Fingerprint, Fingerprints
 from lockgate.core.pack.model import History, Pack, Total
+from lockgate.core.pack.tallies import counts_alike
 from lockgate.store.db.database import Connection
 from lockgate.store.db.tables import archived_steps, archived_tallies, entries, events, steps
 from lockgate.store.registry.history_reach import HistoryReach, aged_out, reaches

@@ -6,7 +6,7 @@ import io
 import zipfile
 from collections.abc import Mapping
 
-from lockgate.authoring import checking, diffs, summary
+from lockgate.authoring import checking, diffs, summary, table_summary
 from lockgate.authoring.pack_cache import Files, PackRef, not_loading
 from lockgate.authoring.results import Check, Diff
 from lockgate.core.errors import InvalidRequest, TooLarge
@@ -104,9 +104,9 @@ async def summarise(gateway: Gateway, reader: Principal, ref: PackRef) -> summar
 
 async def table_rows(
     gateway: Gateway, reader: Principal, version: Version, name: str, start: int, most: int
-) -> summary.TableSummary:
+) -> table_summary.TableSummary:
     reader.require(*READERS)
-    return await in_worker(gateway, WorkerKind.CHECKS, summary.table_rows, version.digest, name, start, most)
+    return await in_worker(gateway, WorkerKind.CHECKS, table_summary.table_rows, version.digest, name, start, most)
 
 
 async def diff(gateway: Gateway, reader: Principal, old: PackRef | None, new: PackRef) -> Diff:
