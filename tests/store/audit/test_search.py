@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 from lockgate.core.errors import Conflict, InvalidRequest
 from lockgate.store.audit import search
@@ -31,15 +32,16 @@ async def test_an_event_that_commits_late_is_not_skipped(bare):
 
 
 async def test_a_proposal_whose_events_lie_in_several_segments_is_found_by_its_last_status(bare, monkeypatch):
-    """Its status changes after the first segment was worked out, and before that is stored."""
+    """Its status changes after the second segment was worked out, and before that is stored."""
     monkeypatch.setattr("lockgate.store.audit.sealer.BATCH", 2)
+    await bare.append(*(bare.event() for _ in range(2)))
     proposal = await bare.propose(status="held")
     await bare.append(*(bare.event() for _ in range(2)))
     prepare = bare.sealer._prepare
 
     async def prepare_then_move(head, unstored):
         segment = await prepare(head, unstored)
-        if head.position == 0:
+        if head.position == 2:
             await bare.move(proposal, "expired")
         return segment
 
@@ -49,8 +51,29 @@ async def test_a_proposal_whose_events_lie_in_several_segments_is_found_by_its_l
 
     monkeypatch.setattr(bare.sealer, "_prepare", prepare_then_move)
     monkeypatch.setattr(bare.sealer, "_store", store_late)
-    assert await bare.sealer.run_once() == 4
-    assert [event.position for event in await bare.read(status=["expired"])] == [1, 4]
+    assert await bare.sealer.run_once() == 6
+    assert [event.position for event in await bare.read(status=["expired"])] == [3, 6]
+    assert (await bare.verify()).ok
+
+
+async def test_a_segment_whose_events_a_restore_has_lost_is_not_stored(bare, cluster, monkeypatch):
+    """The restored database has the head that the segment was built on."""
+    monkeypatch.setattr("lockgate.store.audit.sealer.BATCH", 2)
+    name = conninfo_to_dict(bare.url)["dbname"]
+    await bare.append(*(bare.event() for _ in range(3)))
+
+    async def prepare_between_backup_and_restore(head, unstored, prepare=bare.sealer._prepare):
+        await bare.db.close()
+        cluster.create_database(f"{name}_backup", name)
+        await bare.append(bare.event(name="lost"))
+        segment = await prepare(head, unstored)
+        cluster.drop_database(name)
+        cluster.create_database(name, f"{name}_backup")
+        cluster.drop_database(f"{name}_backup")
+        return segment
+
+    monkeypatch.setattr(bare.sealer, "_prepare", prepare_between_backup_and_restore)
+    assert await bare.sealer.run_once() == 3
     assert (await bare.verify()).ok
 
 

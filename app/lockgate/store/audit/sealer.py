@@ -6,7 +6,7 @@ index entries are stored in one transaction, so every position is signed and can
 
 Any number of replicas may seal at once. Each works out the next segment holding no lock, and the database takes it only
 if the head is still the one that it was built on. So the chain never forks. Their periodic jobs still take turns,
-since the work of all but one would be lost. A segment is worked out while the one before it is being stored.
+since the work of all but one would be lost. In a backlog, a segment is worked out while the last is being stored.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ from lockgate.core.encoding import dumps
 from lockgate.store.audit.chain import START, Checkpoint, Seal, Signer, link
 from lockgate.store.audit.envelopes import Envelope, read_envelope
 from lockgate.store.audit.index_terms import AGENTS_OWN, BLOCK, Term, own_terms, proposal_terms, term_number
-from lockgate.store.db.database import Database
+from lockgate.store.db.database import Connection, Database
 from lockgate.store.db.deployment import Deployment
 from lockgate.store.db.locks import AdvisoryLock
 
@@ -40,16 +40,18 @@ BATCH = 1000
 _TURN_SECONDS = 5.0
 
 _HEAD = text("""
-    SELECT coalesce(head.position, 0) AS position, head.hash, seal.latest, seal.disorder,
+    SELECT coalesce(head.position, 0) AS position, head.hash, seal.latest, seal.disorder, origin_stamp() AS origin,
            (SELECT min(event) FROM unsealed) AS oldest, (SELECT max(event) FROM unsealed) AS newest
     FROM (SELECT) AS always
     LEFT JOIN chain_head AS head ON true
     LEFT JOIN (SELECT latest, disorder FROM seals ORDER BY position DESC LIMIT 1) AS seal ON true
 """)
 _WAITING = text("SELECT * FROM waiting_events(:most, CAST(:taken AS bigint[]))")
+# After a restore or a failover the head may be the same, though the segment's events are lost.
 _EXTEND = text("""
     SELECT extend_chain(CAST(:seal AS jsonb), CAST(:ids AS bigint[]), CAST(:times AS timestamptz[]), :hashes,
                         CAST(:postings AS jsonb))
+    WHERE origin_stamp() = :origin
 """)
 _LAST_SEAL = text("SELECT first, position, hash, at, signature FROM seals ORDER BY position DESC LIMIT 1")
 
@@ -62,6 +64,7 @@ class _Head:
     hash: bytes
     latest: datetime
     disorder: timedelta
+    origin: str  # the stamp of the database in which it was read
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,39 +87,52 @@ class Sealer:
 
     async def run_in_turn(self) -> None:
         """Seals what waits, unless another replica is doing so."""
-        while (goal := (await self._read_head()).newest) is not None:
+        while True:
             deadline = time.monotonic() + _TURN_SECONDS
+            # The lock has a connection that only idles, so Postgres ends it if this replica freezes.
             async with self._db.holding_if_free(AdvisoryLock.SEALING_TURN) as ours:
                 if ours:
-                    await self._seal(goal, deadline)
+                    await self._seal(deadline)
             if time.monotonic() < deadline:
                 return
 
     async def run_once(self) -> int:
         """Seals every event that had committed before the call, and returns the head's position."""
-        return await self._seal(None, math.inf)
+        return await self._seal(math.inf)
 
-    async def _seal(self, goal: int | None, deadline: float) -> int:
-        """Seals up to the event `goal`, or the newest, and returns the head's position."""
+    async def _seal(self, deadline: float) -> int:
+        """Seals up to the event that is now the newest, or until the deadline, and returns the head's position."""
+        goal: int | None = None
         while True:
-            stored = await self._read_head()
-            goal = stored.newest if goal is None else goal
-            if goal is None or stored.oldest is None or stored.oldest > goal or time.monotonic() > deadline:
-                return int(stored.position)
-            latest = stored.latest or datetime.fromtimestamp(0, UTC)
-            # Read after the head: if another replica seals in between, this segment is refused.
-            segment = await self._prepare(
-                _Head(stored.position, stored.hash or START, latest, stored.disorder or timedelta()), None
-            )
-            while segment and segment.last_event < goal and time.monotonic() <= deadline:
-                extended, following = await asyncio.gather(self._store(segment), self._prepare(segment.head, segment))
-                segment = following if extended else None
-            if segment and await self._store(segment) and segment.last_event >= goal:
+            # Most often one segment is all there is, and this is the only transaction.
+            async with self._db.transaction() as connection:
+                stored = await self._read_head(connection)
+                goal = stored.newest if goal is None else goal
+                if goal is None or stored.oldest is None or stored.oldest > goal or time.monotonic() > deadline:
+                    return int(stored.position)
+                # Read after the head: if another replica seals in between, this segment is refused.
+                waiting = await _read_waiting(connection, None)
+                segment = self._next_segment(_head_of(stored), waiting, {}) if waiting else None
+                if segment is None or not await connection.scalar(_EXTEND, segment.arguments):
+                    continue
+            self._reached = segment.head.position
+            if segment.last_event >= goal:
                 return segment.head.position
+            await self._seal_backlog(segment.head, goal, deadline)
+
+    async def _seal_backlog(self, head: _Head, goal: int, deadline: float) -> None:
+        """Seals up to the event `goal`, and works out each segment while the last is stored. A refusal ends it."""
+        segment = await self._prepare(head, None)
+        while segment and segment.last_event < goal and time.monotonic() <= deadline:
+            extended, following = await asyncio.gather(self._store(segment), self._prepare(segment.head, segment))
+            segment = following if extended else None
+        if segment:
+            await self._store(segment)
 
     async def check_head(self) -> None:
         """Logs an error if the chain has grown shorter. Sealing does so too, but only runs while events wait."""
-        await self._read_head()
+        async with self._db.transaction() as connection:
+            await self._read_head(connection)
 
     async def checkpoint(self) -> Checkpoint:
         await self.run_once()
@@ -125,10 +141,9 @@ class Sealer:
         seal = Seal(*last) if last else self._signer.seal(1, 0, START, self._db.clock.now())
         return Checkpoint(self._signer.verifying_key, seal)
 
-    async def _read_head(self) -> Row[Any]:
+    async def _read_head(self, connection: Connection) -> Row[Any]:
         reached = self._reached
-        async with self._db.transaction() as connection:
-            head = (await connection.execute(_HEAD)).one()
+        head = (await connection.execute(_HEAD)).one()
         if head.position < reached:
             log.error("audit_log_shortened", was=reached, now=head.position)
         self._reached = head.position
@@ -143,9 +158,8 @@ class Sealer:
 
     async def _prepare(self, head: _Head, unstored: _Segment | None) -> _Segment | None:
         """Returns the segment that follows `head`, or None if nothing waits but the events of `unstored`."""
-        asked = {"most": BATCH, "taken": unstored.arguments["ids"] if unstored else "{}"}
         async with self._db.transaction() as connection:
-            waiting = (await connection.execute(_WAITING, asked)).all()
+            waiting = await _read_waiting(connection, unstored)
         return self._next_segment(head, waiting, unstored.positions if unstored else {}) if waiting else None
 
     def _next_segment(self, head: _Head, waiting: Sequence[Row[Any]], unstored: _Positions) -> _Segment:
@@ -188,8 +202,20 @@ class Sealer:
             "times": "{" + dumps(times).decode()[1:-1] + "}",
             "hashes": b"".join(hashes),
             "postings": dumps(index.postings(self._number)).decode(),
+            "origin": head.origin,
         }
-        return _Segment(arguments, _Head(seal.position, previous, latest, disorder), ids[-1], index.by_proposal())
+        new_head = _Head(seal.position, previous, latest, disorder, head.origin)
+        return _Segment(arguments, new_head, ids[-1], index.by_proposal())
+
+
+def _head_of(stored: Row[Any]) -> _Head:
+    latest = stored.latest or datetime.fromtimestamp(0, UTC)
+    return _Head(stored.position, stored.hash or START, latest, stored.disorder or timedelta(), stored.origin)
+
+
+async def _read_waiting(connection: Connection, unstored: _Segment | None) -> Sequence[Row[Any]]:
+    asked = {"most": BATCH, "taken": unstored.arguments["ids"] if unstored else "{}"}
+    return (await connection.execute(_WAITING, asked)).all()
 
 
 class _Index:
