@@ -65,6 +65,9 @@ class Service:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
         try:
             self._process.terminate()
             self._process.wait(STOP_SECONDS)

@@ -1,0 +1,1 @@
+"""The parts that do not grow with more replicas, each measured alone."""
