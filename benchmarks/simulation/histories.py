@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from random import Random
 
 from benchmarks.simulation import operations as op
@@ -12,8 +12,9 @@ from benchmarks.simulation.journal import LIVE, Journal
 from benchmarks.simulation.model import Books, Model, Names
 from benchmarks.simulation.mutations import Mutation, draw_mutation, mutated
 from benchmarks.simulation.operations import Operation, Propose, Records, Step
-from benchmarks.simulation.packs import has_last_word
+from benchmarks.simulation.packs import Pack, add_last_word, draw_pack, has_last_word
 
+LAST_WORD_EVERY = 4  # one seed in so many has confirmations, delays or undos
 _ACCOUNTS = ("A1", "A1", "A1", "a2")
 _VALUES = {
     "account_id": _ACCOUNTS,
@@ -56,19 +57,45 @@ def draw_records(random: Random) -> Records:
     }
 
 
-def draw_operations(random: Random, journal: Journal) -> Iterator[Operation]:
-    """Each must have been carried out before the next is asked for."""
-    # A stream of its own, so that a history is the same with and without retention until that changes an answer.
+@dataclass(frozen=True)
+class Outline:
+    """What a seed decides before anything runs, and the streams from which its operations are then drawn."""
+
+    pack: Pack
+    records: Records
+    features: frozenset[str]  # of `_FEATURES`, and "retention"
+    random: Random
+    ageing: Random  # apart, so that a history is the same with and without retention until that changes an answer
+
+
+def draw_outline(seed: int) -> Outline:
+    random = Random(seed)
+    pack = draw_pack(random)
+    if seed % LAST_WORD_EVERY == LAST_WORD_EVERY - 1:
+        add_last_word(random, pack)
+    records = draw_records(random)
     ageing = Random(copy(random).getrandbits(64))
-    drawer = _Drawer(random, journal)
-    ages = "comparisons" not in drawer.features and ageing.random() < _RETENTION
+    features = {name for name, chance in _FEATURES.items() if random.random() < chance}
+    if any("undo" in action for action in pack["actions"].values()):
+        features -= {"comparisons"}  # a pack's test has no undo
+    if "comparisons" in features:
+        features -= {"versions", "erasure", "restores"}  # a pack's test cannot tell of these
+    elif ageing.random() < _RETENTION:
+        features.add("retention")
+    return Outline(pack, records, frozenset(features), random, ageing)
+
+
+def draw_operations(outline: Outline, journal: Journal) -> Iterator[Operation]:
+    """Each must have been carried out before the next is asked for."""
+    random, ageing = outline.random, outline.ageing
+    drawer = _Drawer(random, journal, outline.features)
     # Answers, waits and undos each take a turn, and need a proposal to act on.
     length = random.randint(6, 14) * (2 if has_last_word(journal.pack) else 1)
     for _ in range(length):
         choices = drawer.choices()
         (draw,) = random.choices(list(choices), list(choices.values()))
         yield from draw()
-        if ages and ageing.random() < 0.25:
+        if "retention" in drawer.features and ageing.random() < 0.25:
             yield ageing.choice((op.Expire(), op.Archive(), op.Archive()))
     if "comparisons" in drawer.features:
         yield op.Compare((drawer.new(), drawer.repeated()))
@@ -77,13 +104,9 @@ def draw_operations(random: Random, journal: Journal) -> Iterator[Operation]:
 
 
 class _Drawer:
-    def __init__(self, random: Random, journal: Journal) -> None:
+    def __init__(self, random: Random, journal: Journal, features: frozenset[str]) -> None:
         self._random, self._journal = random, journal
-        self.features = {name for name, chance in _FEATURES.items() if random.random() < chance}
-        if any("undo" in action for action in journal.pack["actions"].values()):
-            self.features -= {"comparisons"}  # a pack's test has no undo
-        if "comparisons" in self.features:
-            self.features -= {"versions", "erasure", "restores"}  # a pack's test cannot tell of these
+        self.features = features
 
     def choices(self) -> dict[Callable[[], Iterator[Operation]], float]:
         """What may come next, with its weight."""

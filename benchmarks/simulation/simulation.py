@@ -11,7 +11,6 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import structlog
@@ -19,7 +18,7 @@ import structlog
 from benchmarks.simulation import judge, packs
 from benchmarks.simulation.deployment import Deployment, deployed
 from benchmarks.simulation.erp import Erp, running_erp
-from benchmarks.simulation.histories import draw_operations, draw_records
+from benchmarks.simulation.histories import draw_operations, draw_outline
 from benchmarks.simulation.journal import Journal, Violation
 from benchmarks.simulation.operations import Operation
 from benchmarks.simulation.runner import Runner
@@ -28,7 +27,6 @@ from lockgate.core.pack.diagnostics import PackError
 from lockgate.demo.postgres import Cluster
 
 HISTORIES_A_DATABASE = 200
-LAST_WORD_EVERY = 4  # one seed in so many has confirmations, delays or undos
 _HISTORIES_BETWEEN_JOBS = 10
 _EXPECTED_AFTER_A_RESTORE = ("audit_log_shortened",)
 
@@ -53,12 +51,9 @@ class Simulation:
         self._count = 0
 
     async def draw(self, seed: int) -> Outcome:
-        random = Random(seed)
-        pack = packs.draw_pack(random)
-        if seed % LAST_WORD_EVERY == LAST_WORD_EVERY - 1:
-            packs.add_last_word(random, pack)
-        journal = Journal(draw_records(random))
-        return await self._run(pack, journal, draw_operations(random, journal))
+        outline = draw_outline(seed)
+        journal = Journal(outline.records)
+        return await self._run(outline.pack, journal, draw_operations(outline, journal))
 
     async def run(self, history: History) -> Outcome:
         return await self._run(history.pack, Journal(history.records), history.operations)

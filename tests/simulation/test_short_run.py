@@ -8,7 +8,8 @@ import pytest
 
 from benchmarks.simulation import judge
 from benchmarks.simulation.figures import count
-from benchmarks.simulation.fixes import WITHOUT
+from benchmarks.simulation.fixes import SAFEGUARDS
+from benchmarks.simulation.histories import draw_outline
 from benchmarks.simulation.journal import Call
 from benchmarks.simulation.operations import Halt
 from benchmarks.simulation.packs import MAIN
@@ -124,7 +125,12 @@ def test_the_judge_names_what_is_wrong_with_a_falsified_journal(outcomes, falsif
     assert any(kind in kinds(deepcopy(outcome.journal)) for outcome in outcomes.values() if outcome.journal.writes)
 
 
-@pytest.mark.parametrize("safeguard", WITHOUT)
+@pytest.mark.parametrize("safeguard", SAFEGUARDS)
 def test_each_safeguard_is_still_where_the_command_takes_it_out(safeguard):
-    with WITHOUT[safeguard]() as replacement:
+    with SAFEGUARDS[safeguard].taken_out() as replacement:
         assert callable(replacement)
+
+
+@pytest.mark.parametrize("safeguard", SAFEGUARDS)
+def test_some_history_has_what_each_safeguard_acts_on(safeguard):
+    assert any(SAFEGUARDS[safeguard].bears_on(draw_outline(seed)) for seed in range(200))
