@@ -180,7 +180,7 @@ class Judge:
             own = self._group(run, other, "totals", name)
             if MAIN in other.labels and self._group(other, other, "totals", name) == own:
                 share = other.amount if "sum" in total else 1
-                settled = other.request is not run.request and other.request.status == "executed"
+                settled = other.request is run.request or other.request.status == "executed"
                 amount += max(share, 0) if other.request.asked.undoes and settled else share
         return amount
 

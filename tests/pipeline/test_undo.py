@@ -36,6 +36,7 @@ UNDOS = [
   nobody: {for: client.greet, when: client == "nobody", then: reject, message: Nobody.}
   net_cap: {for: refund, when: net > 900, then: reject, message: Too much.}
   large_reclaim: {for: refund.reclaim, when: amount == 77, then: review, review: manager, message: Look.}
+  busy_order: {for: refund.reclaim, when: amount == 33 and net > 60, then: reject, message: Busy.}
   disputed_reclaim: {for: refund.reclaim, when: sale.chargeback, then: reject, message: Disputed.}
 """),
 ]  # fmt: skip
@@ -160,6 +161,18 @@ def test_an_undo_does_not_show_an_agent_what_the_result_hid(site):
 def test_totals_never_fall(site):
     assert undo(site.agent(), refunded(site, "U-8", "600.00"))["status"] == "executed"
     assert site.agent().propose("refund", refund("600.00", "T-2", "U-8")).codes == ["net_cap"]
+
+
+def test_a_negative_share_of_an_undo_lowers_no_total_inside_its_own_plan(site):
+    add_order(site.erp, "U-14", "5000.00")
+    agent = site.agent()
+    plan = agent.plan(("refund", refund("33.00", "T-1", "U-14")), ("refund", refund("44.00", "T-2", "U-14")))
+    refused = undo(agent, plan)
+    assert (refused.codes, reclaims(site, "U-14")) == (["busy_order"], [])
+    assert site.run("audit", "replay", "--proposal", refused["id"]).exit_code == 0
+    assert "undo" in site.person("auditor").ask("GET", f"/v1/proposals/{refused['id']}/test")["detail"]
+    directly = agent.plan(*((step["action"], step["params"]) for step in refused["steps"]))
+    assert directly["status"] == "executed"
 
 
 def test_the_written_steps_of_a_partial_plan_are_undone_in_reverse_order(site):

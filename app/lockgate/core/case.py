@@ -180,6 +180,7 @@ class Case:
     first_decided: datetime | None = None  # on a second decision: the clock that the reviewed write was made with
     revision: int = REVISION
     lost_writes: tuple[LostWrite, ...] = ()  # for the steps that were looked for
+    is_undo: bool = False  # then a negative share of a total counts as zero
 
     def lost_write(self, step: int) -> LostWrite | None:
         return next((lost for lost in self.lost_writes if lost.step == step), None) if self.lost_writes else None

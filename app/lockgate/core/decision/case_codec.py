@@ -45,6 +45,7 @@ def store_case(case: Case) -> Json:
         "first_decided": case.first_decided,
         "revision": case.revision,
         **({"lost_writes": case.lost_writes} if case.lost_writes else {}),
+        **({"is_undo": True} if case.is_undo else {}),
     }
 
 
@@ -92,6 +93,7 @@ def restore_case(catalog: Catalog, stored: Json) -> Case:
         datetime.fromisoformat(stored["first_decided"]) if stored["first_decided"] else None,
         stored.get("revision", 1),
         tuple(LostWrite(**lost) for lost in stored.get("lost_writes", ())),
+        stored.get("is_undo", False),
     )
 
 

@@ -228,6 +228,8 @@ class PlanEvaluator:
             context.unavailable.add(total.name)
             return
         amount = Decimal(share[0] or 0)
+        if self._case.is_undo:  # do, undo, do must get round no cap
+            amount = max(amount, _ZERO)
         bucket = totals.bucket(pack, total, per)
         question = totals.question(pack, total, per)
         answer = self._answer(question, pack, total, per)

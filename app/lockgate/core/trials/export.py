@@ -15,7 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from lockgate.core.case import Answer, Case, Found, KeyHistory, Step, Unavailable
 from lockgate.core.decision.catalog import Catalog
-from lockgate.core.decision.decide import Decision, next_reads
+from lockgate.core.decision.decide import Decision, decide, next_reads
 from lockgate.core.decision.key_status import KeyStatus
 from lockgate.core.decision.step_context import ReadRequest
 from lockgate.core.decision.totals import bucket, question, sum_since, window_start
@@ -47,6 +47,8 @@ def as_test(catalog: Catalog, case: Case, decision: Decision, name: str) -> str:
         raise InvalidRequest("This decision rests on an earlier run of the same plan, which no pack test can give.")
     if any(lost.finding != "absent" for lost in case.lost_writes):
         raise InvalidRequest("This decision rests on a look-up after a restore, which no pack test can give.")
+    if case.is_undo and decide(catalog, replace(case, is_undo=False)).reasons != decision.reasons:
+        raise InvalidRequest("This decision rests on how an undo counts in totals, which no pack test can give.")
     steps = [_step(step) for step in case.steps]
     expect: dict[str, Json] = {"verdict": str(decision.verdict), "reasons": sorted({r.code for r in decision.reasons})}
     if decision.shadow:

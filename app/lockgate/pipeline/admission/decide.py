@@ -195,7 +195,8 @@ class DecisionLoop(ABC):
         caller = Caller(proposal.agent, roles, proposal.user, proposal.user_verified)
         refusals = attempt.refusals or self._precheck(attempt)
         first_decided = proposal.review.first_decided if proposal.review else None
-        return Case(attempt.steps, caller, ticket.at, proposal.evidence, {}, refusals, first_decided)
+        is_undo = proposal.undoes is not None
+        return Case(attempt.steps, caller, ticket.at, proposal.evidence, {}, refusals, first_decided, is_undo=is_undo)
 
     def _precheck(self, attempt: Attempt) -> tuple[Reason, ...]:
         """Returns the reasons that end a well-formed proposal before its facts are read, such as a halt."""

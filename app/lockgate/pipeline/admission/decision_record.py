@@ -58,8 +58,6 @@ def with_decision(
             _add_findings(step, pack, action, asked, decided, decision, deployment)
             _add_calls(step, keyed[position], decided)
             _add_title(step, pack, action, case, asked, decided)
-        if base.undoes:  # do, undo, do must get round no cap
-            step.shares = tuple(share.at_least_zero() for share in step.shares)
     verdict = decision.verdict
     reasons = decision.reasons
     proposal = replace(base, verdict=verdict, reasons=reasons, steps=steps, packs=packs, decided_at=case.now)
