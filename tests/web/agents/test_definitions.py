@@ -230,3 +230,8 @@ def test_the_routes_refuse_what_they_should(awkward):
     cut = awkward.ask("POST", "/v1/tools/refund", content=b'{"amount":')
     assert (cut.http, cut["is_error"], cut["content"]["error"]) == (200, True, "invalid")
     assert site.events({"id": cut["content"]["reference"]}) == ["proposal.malformed"]
+
+
+def test_a_tools_reply_has_only_its_published_fields(awkward):
+    assert awkward.ask("POST", "/v1/tools/refund", {}).keys() == {"is_error", "content"}
+    assert awkward.ask("POST", "/v1/tools/lockgate_wait", {"id": "x"}).keys() == {"is_error", "content"}

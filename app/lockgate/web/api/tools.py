@@ -52,9 +52,10 @@ async def call_tool(name: str, request: Request) -> Response:
     call = await read_call(request)
     call.actor.principal.require(*PROPOSES)
     try:
-        return reply(await _run(call, name))
+        output = await _run(call, name)
     except (InvalidRequest, Forbidden, NotFound, Conflict) as refusal:
-        return reply(refused(refusal))
+        output = refused(refusal)
+    return reply({"content": output.content, "is_error": output.is_error})
 
 
 async def read_call(request: Request) -> ToolCall:
