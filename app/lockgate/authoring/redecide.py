@@ -27,7 +27,10 @@ class MissingFacts:
 
 
 def redecide(catalog: Catalog, recorded: Mapping[str, Pack], stored: Json) -> Decision | MissingFacts:
-    """`recorded` has the versions that read the case's facts, by name."""
+    """Decides a stored case under `catalog`, or returns the facts that it lacks for that.
+
+    `recorded` has the versions that read the case's facts, by name.
+    """
     case = replace(restore_case(catalog, stored), revision=REVISION)
     if any(step["key"] is None for step in stored["steps"]):
         return _rescreened(catalog, case)
@@ -75,7 +78,7 @@ def _read_otherwise(catalog: Catalog, recorded: Mapping[str, Pack], read: Read) 
 
 
 def _asked_now(catalog: Catalog, recorded: Mapping[str, Pack], read: Read) -> Read:
-    """The read as this version would put it. That of a total or a history holds the wording of its terms."""
+    """Returns the read as this version would make it. That of a total or a history holds the wording of its terms."""
     old, new = recorded.get(read.pack), catalog.packs.get(read.pack)
     if old is None or new is None or old is new or read.kind not in ("total", "history"):
         return read
@@ -93,13 +96,13 @@ def _terms_now(old: Pack, new: Pack) -> dict[tuple[str, str | None], str | None]
 
 
 def _selection(pack: Pack, tally: History | Total) -> object:
-    """Which of a bucket's steps count."""
+    """Returns what selects the steps that count in a bucket: its window, and a history's statuses."""
     return Fingerprints(pack).window(tally), tally.statuses if isinstance(tally, History) else None
 
 
 @lru_cache(maxsize=64)
 def _changed_sources(old: Pack, new: Pack) -> frozenset[str]:
-    """The entities, searches, totals and histories whose recorded answers need not be what `new` would be told."""
+    """Returns the names of the sources and totals whose recorded answers may not hold under `new`."""
     changed = set()
     for name, source in new.sources.items():
         was = old.sources.get(name)

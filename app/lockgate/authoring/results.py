@@ -98,7 +98,10 @@ class MissingData(Cases):
 
 
 class Impact(BaseModel):
-    """`cases` is the sum of `unchanged`, `changed`, `lacking` and `erased`."""
+    """What a version would change in the recorded cases of a period.
+
+    `cases` is the sum of `unchanged`, `changed`, `lacking` and `erased`.
+    """
 
     start: datetime
     end: datetime

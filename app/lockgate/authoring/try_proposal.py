@@ -47,7 +47,7 @@ def _as_in_test(pack: Pack, name: str, steps: list[tuple[str, Json]]) -> TrialDe
     test = next((test for test in pack.tests if test.name == name), None)
     if test is None:
         return None
-    # The point is to see the version's own settings at work.
+    # A trial shows the version's own settings at work, and not the test's.
     given = {source: rows for source, rows in test.given.items() if not isinstance(pack.sources[source], Table)}
     changed = replace(test, settings={}, given=given, finds=(), steps=tuple(ProposedStep(*step) for step in steps))
     return trial_decision(run_test(pack, changed).decision, [pack])

@@ -61,7 +61,7 @@ class ToolServer(Protocol):
         """`pass_through` names the tools."""
 
     def is_overloaded(self) -> bool:
-        """As a `Connector`'s."""
+        """Returns whether calls wait too long for their turn, as `Connector.is_overloaded` does."""
 
     async def passed_tools(self) -> list[ToolSpec]:
         """Returns those of the named tools that the server lists now; none if it cannot be asked."""

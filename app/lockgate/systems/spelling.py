@@ -71,7 +71,7 @@ def wanted_value(
 
 
 def _kind(name: str) -> Kind:
-    """`name` is a kind's, or the currency of an amount."""
+    """Returns the kind of this name. Any other name is an amount's currency."""
     return _KINDS.get(name, Kind.DECIMAL)
 
 

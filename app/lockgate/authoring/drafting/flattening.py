@@ -36,7 +36,7 @@ class Flattener:
         self._steps = 0
 
     def flat(self, schema: Json) -> Schema:
-        """Raises `BadReference` or `TooComplex`."""
+        """Returns the schema as one plain object. Raises `BadReference` or `TooComplex`."""
         if not isinstance(schema, dict) or id(schema) in self._open:
             return {}
         if id(schema) not in self._known:

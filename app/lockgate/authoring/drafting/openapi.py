@@ -142,7 +142,7 @@ class _OperationReader:
         return {(text(parameter.get("in")), text(parameter.get("name"))): parameter for parameter in parameters}
 
     def _is_left_out(self, place: str, name: str) -> bool:
-        """Whether a parameter is not the agent's to give. It notes why."""
+        """Returns whether a parameter is not the agent's to give, and notes why."""
         schemes = mapping(self._root.get("components")).get("securitySchemes") or self._root.get("securityDefinitions")
         credentials = {text(mapping(scheme).get("name")).lower() for scheme in mapping(schemes).values()}
         if place == "header" and (name.lower() in TRANSPORT_HEADERS or _NOT_THE_AGENTS.fullmatch(name)):

@@ -81,7 +81,7 @@ class _InputReader:
     notes: list[str] = field(default_factory=list)
 
     def member(self, where: str, schema: Json, required: bool, around: tuple[int, ...]) -> DraftType | None:
-        """`around` has the ids of the schemas that lead here."""
+        """Returns a field's type, or None if it is left out. `around` has the ids of the schemas that lead here."""
         try:
             flat = self.schemas.flat(schema)
             if not required and flat.get("type") in ("object", "array") and len(around) >= self.optional_depth:
@@ -174,7 +174,7 @@ def _bare_scalar(flat: Schema) -> DraftType:
 
 
 def _is_number(value: Json) -> bool:
-    """Whether it is a number that a pack can hold."""
+    """Returns whether it is a number that a pack can hold."""
     is_exact = type(value) is int or (type(value) is Decimal and int(value.as_tuple().exponent) >= -MAX_PLACES)
     return is_exact and -_LARGEST_BOUND < value < _LARGEST_BOUND
 

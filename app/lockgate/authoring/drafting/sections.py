@@ -45,7 +45,7 @@ def action(name: str, operation: Operation, key: Sequence[Parameter], system: st
 
 
 def is_entity(operation: Operation) -> bool:
-    """Whether a read gives one record, which its parameters name."""
+    """Returns whether a read gives one record, which its parameters name."""
     return not operation.reply.items and any(not parameter.type.optional for parameter in operation.parameters)
 
 

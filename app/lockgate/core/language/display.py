@@ -93,7 +93,10 @@ def _duration(duration: timedelta) -> str:
 
 
 def render(template: Template, env: Env, *, masked: bool = False) -> str:
-    """Raises `RuleError` or `ReadPending`, as its expressions do. A `{result.x}` stays as it is written."""
+    """Fills in a template.
+
+    Raises `RuleError` or `ReadPending`, as its expressions do. A `{result.x}` stays as it is written.
+    """
     pieces = []
     for part in template.parts:
         if isinstance(part, Expression):

@@ -1,4 +1,4 @@
-"""Bounds a loop's cost: with a budget, a memory for what does not change, and an index in place of a scan."""
+"""Bounds a loop's cost: with a budget, a cache of what does not change, and an index in place of a scan."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Parses text, by Pratt's method, to syntax that has no types yet."""
+"""Parses an expression into syntax that has no types yet. It is a Pratt parser."""
 
 from __future__ import annotations
 

@@ -19,7 +19,10 @@ _MOST_MINOR_PLACES = 18
 
 @dataclass(frozen=True, slots=True)
 class Spelling:
-    """A key that is None is left to the system's spelling, and then to the standard form."""
+    """How a system or a field spells each kind of value.
+
+    A key that is None is left to the system's spelling, and then to the standard form.
+    """
 
     timezone: str | None = None
     datetime: str | None = None

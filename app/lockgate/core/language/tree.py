@@ -58,7 +58,7 @@ class Field(Node):
 
 @dataclass(frozen=True, eq=False)
 class Index(Node):
-    """`xs[-1]`, `map[key]` or `record[enum]`."""
+    """One item of a list, map or record: `xs[-1]`, `map[key]` or `record[enum]`."""
 
     subject: Node
     index: Node

@@ -18,7 +18,10 @@ progress_observer: ContextVar[Callable[[int], None] | None] = ContextVar("progre
 
 
 class WorkBudget:
-    """Once it is used up, every further loop is a fault. With no `limit`, it only reports progress."""
+    """Counts one decision's steps against a limit.
+
+    Once it is used up, every further loop is a fault. With no `limit`, it only reports progress.
+    """
 
     def __init__(self, limit: int | None) -> None:
         self._limit = limit

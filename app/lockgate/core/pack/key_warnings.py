@@ -1,4 +1,4 @@
-"""Warns of business keys that tell one deed apart from itself, or take two deeds for one."""
+"""Warns of business keys that give one write two keys, or two writes the same key."""
 
 from __future__ import annotations
 

@@ -117,7 +117,7 @@ class TestLoader:
         return Caller(name, roles if "roles" in keys else default.roles, user, verified)
 
     def _evidence(self, node: Node, files: dict[str, GivenFile]) -> Evidence:
-        """Adds what it holds to `files`."""
+        """Reads one document that a test cites, and adds its contents to `files`."""
         reader = self.reader
         keys = reader.keys_or(node, "evidence", "kind")
         id_ = reader.text(keys.get("id"), f"evidence-{len(files) + 1}")

@@ -137,7 +137,10 @@ Window: TypeAlias = timedelta | Literal["day", "month", "forever"]
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """A row is a step's parameters, and `action`, `status`, `at`, `agent` and `user` unless those are parameters."""
+    """A list of the gateway's own earlier steps.
+
+    A row is a step's parameters, and `action`, `status`, `at`, `agent` and `user` unless those are parameters.
+    """
 
     name: str
     args: Mapping[str, Type]  # one for each `per`, named by its source text

@@ -15,7 +15,7 @@ _NAMES_HINT = ' An undo uses the action\'s parameters, "result" and "settings".'
 
 
 def read_undo(reader: ExpressionReader, action: Action, declared: PartialActions, constants: Scope) -> Undo | None:
-    """`constants` has `settings` and the defines."""
+    """Reads an action's `undo`, if it has one. `constants` has `settings` and the defines."""
     node = declared[action.name].keys.get("undo")
     keys = reader.keys(node, "undo")
     name = reader.reference(keys.get("action"), "There is no action", declared)

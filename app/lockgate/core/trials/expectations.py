@@ -102,7 +102,7 @@ def request_differences(wanted: Mapping[str, Json], request: Json) -> Iterator[s
 
 
 def compare(where: str, wanted: Json, found: Json) -> Iterator[str]:
-    """Fields that the test leaves out are not compared."""
+    """Yields each difference between the two values. Fields that the test leaves out are not compared."""
     if isinstance(wanted, dict) and isinstance(found, dict):
         for name, value in wanted.items():
             yield from compare(f"{where}.{name}", value, found.get(name))

@@ -43,10 +43,10 @@ def confirmed_example(
     # Even if there is none: the preferences lead to the usual times, for which zones and months are spelt out.
     with suppress(OutOfWork):
         preferences = [solver.switch(prefer) for _, prefer in sorted(context.preferences, key=lambda ranked: ranked[0])]
-        patience = solver.budget.at_most(_POLISH_WORK)
+        budget = solver.budget.at_most(_POLISH_WORK)
 
         def polished(more: Term) -> z3.ModelRef | None:
-            return solver.best_example(and_(goal, more), preferences, patience.left) if patience.left else None
+            return solver.best_example(and_(goal, more), preferences, budget.left) if budget.left else None
 
         return _first_confirmed(context, polished, confirm, inputs) or plain
     return plain

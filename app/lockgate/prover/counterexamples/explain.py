@@ -201,7 +201,7 @@ def _as_failing_test(pack: Pack, promise: StatePromise | StepPromise, run: Count
 
 
 def _only_who_differs(promise: StepPromise, decision: Decision) -> bool:
-    """Whether the step has the verdict `review` already, and the promise is about whom it waits for."""
+    """Returns whether the step has the verdict `review` already, and the promise is about whom it waits for."""
     return bool(decision.needs) and (bool(promise.reviews) or not promise.even_with_review)
 
 

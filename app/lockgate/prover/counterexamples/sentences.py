@@ -24,7 +24,7 @@ _QUOTED_LENGTH = 60
 
 @dataclass(frozen=True)
 class Mentions:
-    """What is worth a mention."""
+    """The names and fields that an explanation includes."""
 
     names: frozenset[str]  # parameters, totals, `caller`, `now` and the like
     fields: frozenset[str]

@@ -112,7 +112,10 @@ def unmodelled(pack: Pack) -> list[str]:
 
 
 def _lowered_by_undos(pack: Pack) -> Iterator[str]:
-    """An undo is a proposal like any other, but for one thing: a negative share of a total counts as zero."""
+    """Yields the totals that an undo could lower, which the prover does not follow.
+
+    An undo is a proposal like any other, except that a negative share of a total counts as zero.
+    """
     reversing = {action.undo.action for action in pack.actions.values() if action.undo}
     for action in (action for action in pack.actions.values() if action.name in reversing):
         for total in action.totals:

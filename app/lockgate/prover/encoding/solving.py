@@ -48,9 +48,9 @@ class Solver:
 
         Those in the way are removed, last first.
         """
-        patience = self.budget.at_most(work)
-        while preferences and patience.left:
-            answer = self._ask(goal, patience.left / 2, False, preferences)
+        budget = self.budget.at_most(work)
+        while preferences and budget.left:
+            answer = self._ask(goal, budget.left / 2, False, preferences)
             if answer == z3.sat:
                 return self.model
             if answer == z3.unknown:

@@ -38,7 +38,7 @@ _OWN_FIELDS = {"action": TEXT, "status": TEXT, "agent": TEXT, "user": TEXT, "at"
 
 @dataclass(frozen=True)
 class KnownInvariants:
-    """Says what no plan can break. Until that has been worked out, nothing is taken for granted."""
+    """Holds the invariants that no plan can break. Until they have been worked out, none is assumed."""
 
     keeps: Callable[[str, Bound], Term] = lambda entity, bound: False  # every effect stays within this bound
     only_rises: Callable[[str], Term] = lambda total: False  # no step adds a negative amount

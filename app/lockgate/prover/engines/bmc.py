@@ -235,7 +235,7 @@ class BoundedSearch:
     ) -> tuple[Transition, SymbolicStep, Term]:
         """Returns the transition, its step, and whether that needs no review."""
         context, params = self.context, self.context.fresh(action.params, Slot(f"{label}.params"))
-        # A new key is never a hindrance, and the solver is slow to choose many that all differ.
+        # A new key never stops a step, and the solver is slow to choose many that all differ.
         for name in pack_queries.serial_params(self._pack, action):
             if (serial := context.texts.nth(action.params.fields[name], name, len(self._turns))) is not None:
                 params = with_field(params, (name,), Scalar(serial))

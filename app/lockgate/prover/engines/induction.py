@@ -131,10 +131,10 @@ class _Frame:
         suspects = [name for name in owed if value_of(model, self._switch(name)[1])] if model else []
         if suspects and not (hard and self.solver.guessed):
             return suspects
-        patience = work / max(len(suspects or owed), 1) * 2
+        work_each = work / max(len(suspects or owed), 1) * 2
         for group in (suspects, owed):
             if failed := [
-                n for n in group if not self.solver.rules_out(assumed, self._switch(n)[1], work=patience, hard=hard)
+                n for n in group if not self.solver.rules_out(assumed, self._switch(n)[1], work=work_each, hard=hard)
             ]:
                 return failed
         return []

@@ -19,7 +19,10 @@ from lockgate.prover.encoding.texts import fits
 
 
 class PairedSources:
-    """A source's counterpart has its name or, if that is gone, is read in the same way."""
+    """Pairs each source of the old version with one of the new.
+
+    A source's counterpart has its name or, if that is gone, is read in the same way.
+    """
 
     def __init__(self, old: Pack, new: Pack) -> None:
         self._packs = old, new

@@ -46,7 +46,10 @@ class _ToolClient:
 
 class ToolWriter(_ToolClient):
     async def exchange(self, request: HttpRequest, start_by: float, finish_by: float | None = None) -> Reply:
-        """An error leaves the write in doubt unless it is declared, since one also follows a crash after the write."""
+        """Calls the tool that writes.
+
+        An error leaves the write in doubt unless it is declared, since one also follows a crash after the write.
+        """
         try:
             reply = await self._call(request, start_by, finish_by)
         except ToolMismatch as error:
@@ -68,7 +71,10 @@ class ToolReader(_ToolClient):
         self._missing = list(filter(None, missing))
 
     async def exchange(self, request: HttpRequest, start_by: float, finish_by: float | None = None) -> Reply:
-        """No HTTP status says anything about a record: a 404 is about the server's own URL."""
+        """Calls the tool that reads.
+
+        No HTTP status says anything about a record: a 404 is about the server's own URL.
+        """
         try:
             reply = await self._call(request, start_by, finish_by)
         except ToolMismatch as error:

@@ -60,7 +60,10 @@ class Server:
             return tools
 
     async def call(self, request: HttpRequest, pin: str | None, start_by: float, finish_by: float | None) -> Message:
-        """Without a pin, which only a tool that is passed through lacks, the arguments go as they are."""
+        """Calls a tool once, and returns the server's response.
+
+        Without a pin, which only a tool that is passed through lacks, the arguments go as they are.
+        """
         arguments = request.body
         if not isinstance(arguments, dict):
             raise UnsafeValue("the tool's arguments are absent")
@@ -100,7 +103,10 @@ class Server:
             self._slots.give_back(holder)
 
     async def _session_and_tools(self, deadline: float) -> tuple[Session, dict[str, ToolSpec]]:
-        """Whatever goes wrong here, no tool has been called."""
+        """Returns an open session, and the tools that it has just listed.
+
+        Whatever goes wrong here, no tool has been called.
+        """
         earlier = self._opening
         try:
             try:
@@ -128,7 +134,10 @@ class Server:
             raise
 
     def _ends_session(self, error: Exception) -> bool:
-        """A server that is only slow keeps its session, and so does a process that answers, since it may be writing."""
+        """Returns whether the session must be replaced after this error.
+
+        A server that is only slow keeps its session, and so does a process that answers, since it may be writing.
+        """
         if isinstance(error, TurnedAway):
             return error.reply.status in _SESSION_LOST_STATUSES
         if isinstance(error, Rejected):

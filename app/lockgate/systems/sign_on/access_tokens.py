@@ -56,7 +56,10 @@ class AccessTokens:
         return found if found and time.time() < found.expires_at else None
 
     async def check(self, token: str) -> AccessToken:
-        """Raises `Unauthenticated`, or `ServiceUnavailable` if the provider's keys cannot be had."""
+        """Verifies an access token, and returns what it says.
+
+        Raises `Unauthenticated`, or `ServiceUnavailable` if the provider's keys cannot be had.
+        """
         digest = _digest(token)
         found, checked_with = self._checked.get(digest, (None, None))
         if found and time.time() < found.expires_at and checked_with is await self._discovery.current():

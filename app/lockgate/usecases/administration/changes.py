@@ -160,7 +160,10 @@ class Link(Change):
 
 
 class Unlink(Change):
-    """It takes two, as a link does: whoever is unlinked next signs on as another voter."""
+    """Separates a sign-on from its principal.
+
+    It takes two administrators, as a link does: whoever is unlinked next signs on as another voter.
+    """
 
     kind: Literal["unlink"] = "unlink"
     subject: Label

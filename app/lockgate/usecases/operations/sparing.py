@@ -25,7 +25,10 @@ class Sparing:
         self._aged: dict[tuple[str, str], datetime] = {}
 
     def spares(self, proposal: Proposal) -> bool:
-        """Whether it is a plan, such as pause and resume, whose rerun is told by its parameters and effects."""
+        """Returns whether the proposal must be kept although it meets `unneeded`.
+
+        That is a plan, such as pause and resume, whose rerun is told by its parameters and effects.
+        """
         actions = self._catalog.actions
         repeats = any(step.action in actions and actions[step.action][1].repeat for step in proposal.steps)
         return proposal.status is Status.EXECUTED and repeats and sets_a_field_twice(proposal)

@@ -197,10 +197,10 @@ async def _look_until_found(look: Callable[[], Awaitable[FindResult]], system: C
     """Looks once `lag` has passed, and for a while after. Returns the last result, and its seconds after `lag`."""
     await asyncio.sleep(system.settings.lag.total_seconds())
     began = time.monotonic()
-    patience = min(system.settings.settle.total_seconds(), _LONGEST_EXTRA_WAIT)
+    longest_wait = min(system.settings.settle.total_seconds(), _LONGEST_EXTRA_WAIT)
     late = 0.0
     missed = False
-    while not isinstance(found := await look(), FindMatch) and late < patience:
+    while not isinstance(found := await look(), FindMatch) and late < longest_wait:
         missed = missed or isinstance(found, Absent)
         await asyncio.sleep(_PAUSE)
         late = time.monotonic() - began

@@ -33,7 +33,10 @@ class ProbedStep:
 
     @classmethod
     async def prepare(cls, pack: Pack, action: str, params: Json, systems: Mapping[str, Connector]) -> ProbedStep:
-        """Raises `InvalidRequest` if the parameters do not fit, or a fact cannot be read."""
+        """Reads the step's facts, and renders its calls.
+
+        Raises `InvalidRequest` if the parameters do not fit, or a fact cannot be read.
+        """
         catalog = Catalog([pack])
         steps, refusals = validate(catalog, [(action, params)])
         case = Case(steps, Caller("probe"), datetime.now(UTC), refusals=refusals)

@@ -1,4 +1,4 @@
-"""How each review rule fares with the people whom it calls."""
+"""Reports how often each review rule fires, how people vote on it, and how fast."""
 
 from __future__ import annotations
 

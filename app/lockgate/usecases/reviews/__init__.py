@@ -1,1 +1,1 @@
-"""What reviewers do, and what time does to a review."""
+"""Reviews: votes, confirmations, the inbox, expiry and escalation."""

@@ -12,7 +12,7 @@ from lockgate.usecases.proposals.request import Body, Label
 
 
 class NewPrincipal(GivenRights):
-    """With the role `agent` it is an agent, and else a person."""
+    """A principal to create. With the role `agent` it is an agent, and else a person."""
 
     name: Label
 
@@ -51,7 +51,7 @@ class SignOnReply(BaseModel):
 
 
 class PrincipalReply(BaseModel):
-    """Its own rights. Those of its groups are not among them."""
+    """A principal with its own rights. Those of its groups are not among them."""
 
     name: str
     kind: Literal["agent", "person"]

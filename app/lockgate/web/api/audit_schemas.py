@@ -58,7 +58,7 @@ class MeasureSum(BaseModel):
 
 
 class TotalReply(BaseModel):
-    """It also has a field for each name in `group_by`."""
+    """The totals of one group. It also has a field for each name in `group_by`."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -24,7 +24,7 @@ router = APIRouter(tags=["operations"])
 
 
 class NewHalt(Body):
-    """With only a reason, it stops every write."""
+    """A halt to impose. With only a reason, it stops every write."""
 
     reason: Annotated[StrictStr, Field(min_length=1, max_length=halting.LONGEST_REASON)]
     agent: Label | None = None

@@ -49,7 +49,7 @@ class NewComparison(Body):
 
 
 class NewTrial(Body):
-    """Either `action` and `params`, or `steps`."""
+    """A proposal to try: either `action` and `params`, or `steps`."""
 
     action: Label | None = None
     params: Params = Field(default_factory=dict)

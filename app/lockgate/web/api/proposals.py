@@ -211,7 +211,7 @@ def _outcome(request: Request, actor: Actor, admitted: AdmissionResult, *, dry: 
 
 
 def wants_brief(request: Request) -> bool:
-    """Whether the caller asks for the brief reply. A host that can set no header puts it in the URL."""
+    """Returns whether the caller asks for the brief reply. A host that can set no header puts it in the URL."""
     wanted = header(request, "Lockgate-Reply") or request.query_params.get("reply") or "full"
     if wanted.lower() not in ("brief", "full"):
         raise InvalidRequest('The header Lockgate-Reply, like the query "reply", is "brief" or "full".')

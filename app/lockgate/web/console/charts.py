@@ -1,4 +1,4 @@
-"""Where the marks of a chart go. Places are percentages of the plot, so it stretches while its text keeps its size."""
+"""Positions a chart's marks, as percentages of the plot, so that it stretches while its text keeps its size."""
 
 from __future__ import annotations
 

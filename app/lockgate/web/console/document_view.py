@@ -57,7 +57,7 @@ class DocumentView:
 
 
 async def document_views(documents: Documents, proposal: Proposal, catalog: Catalog) -> list[DocumentView]:
-    """Whoever may read the proposal may read these."""
+    """Returns a view of each document that the proposal cites. Whoever may read the proposal may read these."""
     checks: dict[str, list[Check]] = {item.id: [] for item in proposal.evidence}
     for id, check in _checks(proposal, catalog):
         checks[id].append(check)

@@ -20,7 +20,10 @@ from lockgate.web.console.summaries import summaries
 async def list_page(
     request: SignedInRequest, template: str, orders: tuple[Order, ...], find: Callable[[Selection], Awaitable[Found]]
 ) -> Response:
-    """A whole id in the search box opens that proposal. A bad filter is named, and the form keeps what was typed."""
+    """Renders a list of proposals with its search form.
+
+    A whole id in the search box opens that proposal. A bad filter is named, and the form keeps what was typed.
+    """
     given = typed(request.query)
     if is_id(given["q"].lower()):
         return request.redirect(f"{ROOT}/proposals/{given['q'].lower()}")

@@ -27,7 +27,7 @@ def proposals_csv(gateway: Gateway, pages: AsyncIterator[ListPage], zone: ZoneIn
 
 
 def totals_csv(groups: AsyncIterator[list[GroupTotal]], by: Sequence[str], span: dict[str, str]) -> StreamingResponse:
-    """A group's counts are in its first row only, so that a column adds up."""
+    """Streams the totals as a CSV file. A group's counts are in its first row only, so that a column adds up."""
 
     async def parts() -> AsyncIterator[bytes]:
         yield BYTE_ORDER_MARK + csv_lines([(*by, "proposals", "refused", *_SUMS, "from", "to", "timezone")])

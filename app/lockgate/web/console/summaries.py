@@ -1,4 +1,4 @@
-"""What tells one proposal from the next: its title and its amounts."""
+"""Summarises a proposal for a list: its title and its amounts."""
 
 from __future__ import annotations
 

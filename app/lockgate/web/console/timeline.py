@@ -1,4 +1,4 @@
-"""A proposal's events, each told in a line."""
+"""Describes each of a proposal's events in one line."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 
 from lockgate.core.errors import Forbidden
 
-# No page of a stranger's has such a host, whatever the stranger's DNS says.
+# DNS rebinding cannot give another site's page one of these hosts.
 _LOOPBACK = re.compile(r"https?://(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?")
 
 

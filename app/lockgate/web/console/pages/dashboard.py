@@ -116,7 +116,10 @@ async def export(request: CurrentUser) -> Response:
 
 
 async def _read_query(request: SignedInRequest) -> _Asked:
-    """A recent period is used unless `from` or `to` is given. A missing one is the first day, or today."""
+    """Reads the dashboard's filters and period from the address.
+
+    A recent period is used unless `from` or `to` is given. A missing one is the first day, or today.
+    """
     now = request.gateway.now()
     began = await reporting.first_proposal_at(request.gateway, request.principal) or now
     chosen = read_selection(request, request.query)
