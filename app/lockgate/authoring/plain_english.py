@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from lockgate.authoring.readable import grouped
+from lockgate.core.language.datetimes import SPAN_FUNCTIONS
 from lockgate.core.language.parser import Syntax, parse
 
 _COMPARISONS = {
@@ -21,7 +22,6 @@ _COMPARISONS = {
 }
 _IN_TIME = {"<": "is before", "<=": "is not after", ">": "is after", ">=": "is not before"}
 _GROUPED_FROM = 10_000  # a number of four digits may well be a year
-_SPANS = ("days", "hours", "minutes", "months")
 _SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
 _CALLS = {
     ("exists", 1): "{} is known",
@@ -226,7 +226,7 @@ class _SentenceWriter:
             if name in _OVER:
                 told = self.claim(element, _OR) if name in ("any", "all") else self.phrase(element, _SUM)
                 return _OVER[name].format(each=each, element=told), _LOOSEST
-        if name in _SPANS and len(parts) == 1 and parts[0].text.endswith(f"_{name}"):
+        if name in SPAN_FUNCTIONS and len(parts) == 1 and parts[0].text.endswith(f"_{name}"):
             return self._words(parts[0])
         if any(part.form == "option" for part in parts):
             return self._with_options(syntax), _TIGHT
@@ -268,7 +268,7 @@ def _is_call(syntax: Syntax, name: str) -> bool:
 
 def _is_moment(syntax: Syntax) -> bool:
     if syntax.form == "arithmetic" and syntax.text in "+-":
-        return _is_moment(syntax.parts[0]) and syntax.parts[1].form == "call" and syntax.parts[1].text in _SPANS
+        return _is_moment(syntax.parts[0]) and syntax.parts[1].form == "call" and syntax.parts[1].text in SPAN_FUNCTIONS
     return syntax.form == "name" and syntax.text in ("today", "now")
 
 

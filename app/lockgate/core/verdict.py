@@ -18,4 +18,5 @@ class Verdict(StrEnum):
         return _STRICTNESS[self]
 
 
+PASSING = (Verdict.ACCEPT, Verdict.REVIEW)  # those that can lead to a write
 _STRICTNESS = {verdict: rank for rank, verdict in enumerate(Verdict)}

@@ -9,14 +9,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from lockgate.core.language.datetimes import parse_date
+from lockgate.core.language.datetimes import SPAN_FUNCTIONS, parse_date
 from lockgate.core.language.parser import Syntax, parse
 from lockgate.core.pack.diagnostics import WORD
 
 Path: TypeAlias = tuple[str, ...]
 
 _ORDER = ("<", "<=", ">", ">=")
-_SPANS = ("days", "hours", "minutes", "months")
 _KEEP_THEIR_FIRST = ("abs", "at", "ceil", "date", "floor", "int", "minor", "round", "sorted", "sum", "whole_days")
 # Inside a calculation these are a floor, a count or a percentage, and nobody's choice.
 _STRUCTURAL = ("0", "1", "100")
@@ -139,7 +138,7 @@ class ThresholdFinder:
             return self._whole(define, dict(zip(define.args, args, strict=True)))
         if name in self._tables:
             return frozenset([Data(name)])
-        if name in _SPANS:
+        if name in SPAN_FUNCTIONS:
             return args[0]
         if name in _KEEP_THEIR_FIRST:
             return _calculated(call.parts[:1], args[:1])

@@ -16,6 +16,7 @@ from lockgate.core.language.tree import RuleError
 
 DAY = timedelta(days=1)
 MICROSECOND = timedelta(microseconds=1)
+SPAN_FUNCTIONS = ("days", "hours", "minutes", "months")
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _CLOCK = re.compile(r"([01]\d|2[0-3]):[0-5]\d(:[0-5]\d)?", re.ASCII)

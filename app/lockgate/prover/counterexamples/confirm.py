@@ -37,17 +37,17 @@ from lockgate.core.pack.model import (
 )
 from lockgate.core.trials.memory_ledger import MemoryLedger, RecordedStep, answered
 from lockgate.core.trials.records import as_list
+from lockgate.core.verdict import PASSING
 from lockgate.prover.counterexamples.trace import Trace, TraceEvent, question
 from lockgate.prover.encoding.claims import keeps_to
 from lockgate.prover.encoding.formats import respelt
 from lockgate.prover.encoding.sources import rows_type
 from lockgate.prover.encoding.texts import SpuriousCounterexample
 
-_THROUGH = (Verdict.ACCEPT, Verdict.REVIEW)
 # The verdicts with which a proposal can come to have each status.
 ENDINGS = {
-    "executed": _THROUGH,
-    "failed": _THROUGH,
+    "executed": PASSING,
+    "failed": PASSING,
     "rejected": (Verdict.REJECT,),
     "degraded": (Verdict.DEGRADE,),
     **dict.fromkeys(("declined", "expired", "cancelled", "held"), (Verdict.REVIEW,)),

@@ -9,6 +9,7 @@ from typing import cast
 from lockgate.core.language.tree import Binary, Constant, Template
 from lockgate.core.pack.model import Action, Entity, OutsideEvent, Pack, StatePromise, StepPromise, Table, Verdict
 from lockgate.core.trials.running import run_test
+from lockgate.core.verdict import PASSING
 from lockgate.prover.encoding import pack_queries
 from lockgate.prover.encoding.action_model import PackAnalysis
 from lockgate.prover.encoding.budget import Budget, OutOfWork
@@ -16,7 +17,6 @@ from lockgate.prover.encoding.transitions import triggers_of
 from lockgate.prover.engines.induction import cannot_start
 
 _WORK = 2.0  # for each question
-_THROUGH = (Verdict.ACCEPT, Verdict.REVIEW)
 
 
 def why_vacuous(analysis: PackAnalysis, promise: StatePromise | StepPromise, budget: Budget) -> str | None:
@@ -72,9 +72,9 @@ def _executes_in_a_test(pack: Pack, action: Action) -> bool:
     """Returns whether one of the pack's tests lets it through, which is much quicker to see than to solve for."""
     for test in pack.tests:
         as_it_is = not test.settings and not any(isinstance(pack.sources[name], Table) for name in test.given)
-        if as_it_is and test.expect.verdict in _THROUGH and [step.action for step in test.steps] == [action.name]:
+        if as_it_is and test.expect.verdict in PASSING and [step.action for step in test.steps] == [action.name]:
             decision = run_test(pack, test).decision
-            if decision.verdict in _THROUGH and not decision.steps[0].replayed:
+            if decision.verdict in PASSING and not decision.steps[0].replayed:
                 return True
     return False
 

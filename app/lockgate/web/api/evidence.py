@@ -11,6 +11,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from lockgate.core.errors import InvalidRequest, TooLarge
 from lockgate.store import evidence
+from lockgate.usecases.access import UPLOADS_EVIDENCE
 from lockgate.usecases.proposals.reply import EvidenceReply
 from lockgate.web.auth import Anyone, GatewayDep
 from lockgate.web.bodies import read_body
@@ -39,7 +40,7 @@ async def upload_evidence(
     gateway: GatewayDep, actor: Anyone, request: Request, kind: Kind = evidence.DEFAULT_KIND
 ) -> Response:
     """Upload a document, as the body or as the one file of a form."""
-    actor.principal.require("agent", evidence.UPLOADER)
+    actor.principal.require(*UPLOADS_EVIDENCE)
     gateway.rates.spend(actor.principal.name, "uploads")
     most = gateway.limits.document_size
     claimed = request.headers.get("content-type", "")
