@@ -1,3 +1,4 @@
+import gc
 import itertools
 from contextlib import nullcontext
 
@@ -18,6 +19,16 @@ _crashes = []
 
 def pytest_addoption(parser):
     parser.addoption("--pgbouncer", action="store_true", help="the gateway reaches Postgres through PgBouncer")
+
+
+def pytest_configure():
+    # As in `lockgate serve`. At Python's default, the garbage collector takes a fifth of the tests' processor time.
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    # A full collection would walk every imported module, and stop the replicas in threads for longer than a time-out.
+    gc.freeze()
 
 
 def _note_crashes(logger, level, event):

@@ -8,6 +8,7 @@ from lockgate import prover
 from lockgate.core.pack.loader import load_pack
 from lockgate.runtime import bundled
 from lockgate.runtime.pack_folder import read_folder
+from tests.support.shipped_packs import load_once
 
 PACKS = Path(__file__).parent / "packs"
 CASES = Path(__file__).parent / "cases"
@@ -65,7 +66,7 @@ def shipped(name, *changes, only=""):
     files = {file: data for file, data in files.items() if not (changes and file.startswith("tests"))}
     for file, old, new in changes:
         files[file] = replaced(files[file].decode(), [(old, new)]).encode()
-    pack = load_pack(files)
+    pack = load_once(files)
     return replace(pack, promises=tuple(promise for promise in pack.promises if promise.name.startswith(only)))
 
 

@@ -14,10 +14,9 @@ from lockgate.core.decision.catalog import Catalog
 from lockgate.core.decision.decide import decide, next_reads
 from lockgate.core.encoding import plain
 from lockgate.core.pack.loader import load_pack
-from lockgate.core.trials import run_tests
 from lockgate.core.trials.records import as_tested
-from lockgate.runtime.pack_folder import read_folder
 from tests.core.decision import depot
+from tests.support.shipped_packs import shipped_pack, shipped_results
 
 ROOT = Path(__file__).parents[3]
 each_pack = pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "packs").iterdir() if path.is_dir()))
@@ -25,8 +24,8 @@ each_pack = pytest.mark.parametrize("name", sorted(path.name for path in (ROOT /
 
 @cache
 def trials(name):
-    pack = load_pack(read_folder(ROOT / "packs" / name))
-    results = zip(pack.tests, run_tests(pack), strict=True)
+    pack = shipped_pack(name)
+    results = zip(pack.tests, shipped_results(name), strict=True)
     found = [(Catalog([as_tested(pack, test)]), result.case, result.decision) for test, result in results]
     assert len(found) >= 10
     return found

@@ -6,7 +6,7 @@ from lockgate.core.decision.titles import LONGEST_TITLE, terms_of, title_of
 from lockgate.core.pack.diagnostics import PackError
 from lockgate.core.pack.loader import load_pack
 from lockgate.runtime import bundled
-from lockgate.runtime.pack_folder import read_folder
+from tests.support.shipped_packs import shipped_pack
 
 PACK = """
 format: 1
@@ -64,5 +64,5 @@ def test_a_mistake_in_them_is_named(wrong, told):
 
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in bundled.folder("packs").glob("*/pack.yaml")))
 def test_every_shipped_action_has_a_title(name):
-    actions = load_pack(read_folder(bundled.folder("packs") / name)).actions.values()
+    actions = shipped_pack(name).actions.values()
     assert [each.name for each in actions if not each.title] == []

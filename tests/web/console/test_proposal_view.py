@@ -9,19 +9,17 @@ from lockgate.core.encoding import dumps
 from lockgate.core.language.types import Kind, Type
 from lockgate.core.language.values import from_json
 from lockgate.core.lifecycle import FIRST_STATUS, Status
-from lockgate.core.pack.loader import load_pack
-from lockgate.core.trials.running import run_tests
 from lockgate.pipeline.admission import review_state
 from lockgate.pipeline.admission.business_keys import StepKey
 from lockgate.pipeline.admission.decision_record import with_decision
 from lockgate.runtime import bundled
-from lockgate.runtime.pack_folder import read_folder
 from lockgate.store.db.deployment import Deployment
 from lockgate.store.ledger.proposal import Proposal, parse
 from lockgate.store.ledger.update import ProposalUpdate
 from lockgate.web.console import filters, proposal_view
 from lockgate.web.console.summaries import summary
 from lockgate.web.console.value_view import value_node
+from tests.support.shipped_packs import shipped_pack, shipped_results
 
 PACKS = sorted(path.parent for path in bundled.folder("packs").glob("*/pack.yaml"))
 
@@ -50,9 +48,9 @@ def leaves(value):
 
 @pytest.mark.parametrize("folder", PACKS, ids=lambda folder: folder.name)
 def test_every_parameter_fact_and_effect_is_shown_and_named_fields_are_marked(folder):
-    pack = load_pack(read_folder(folder))
+    pack = shipped_pack(folder.name)
     catalog = Catalog([pack])
-    for result in run_tests(pack):
+    for result in shipped_results(folder.name):
         proposal = stored(catalog, result.case, result.decision)
         assert summary(proposal, catalog).title
         for position, view in enumerate(proposal_view.step_views(proposal, catalog)):
