@@ -7,8 +7,9 @@ from decimal import Decimal
 from tests.support.site import TILL
 
 REFUNDS = "/shop/orders/*/refunds"
+UNKEYED = {"idempotency": None}
+# Only for tests that wait for a time-out or for a lease to end. On a stalled machine, any call may outlast it.
 QUICK = {"timeout": "1s", "settle": "200ms"}
-UNKEYED = QUICK | {"idempotency": None}
 
 
 def refund(amount="10.00", ticket="T-1", order="A-1042"):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.pipeline.fixtures import REFUNDS, UNKEYED, add_order, edited, mail, refund
+from tests.pipeline.fixtures import QUICK, REFUNDS, UNKEYED, add_order, edited, mail, refund
 
 STRANGER, OWNER = {"Lockgate-User": "cust-78"}, {"Lockgate-User": "cust-77"}
 # Another's order: with too high an amount, with a fitting one, and under its owner's key. Then one that is not there.
@@ -14,8 +14,8 @@ DEGRADING = ("    then: reject\n    conceal: true", "    then: degrade\n    conc
 BY_TOTAL = ("caller.user != sale.customer_id", 'caller.user != "cust-77" and paid_back_today > 0')
 
 
-def deployed(deploy, folder, *edits):
-    site = deploy(edited(folder, *edits), system=UNKEYED, limits={"lock_wait": "300ms"})
+def deployed(deploy, folder, *edits, system=UNKEYED):
+    site = deploy(edited(folder, *edits), system=system, limits={"lock_wait": "300ms"})
     site.shop = site.agent(may_delegate=True)
     return site
 
@@ -117,7 +117,7 @@ def test_no_code_shows_while_the_fact_that_tells_whose_it_is_cannot_be_read(depl
 
 
 def test_the_owner_s_write_in_doubt_does_not_show_as_busy(deploy, erp, tmp_path):
-    site = deployed(deploy, tmp_path)
+    site = deployed(deploy, tmp_path, system=QUICK | UNKEYED)
     add_order(erp, "A-1042")
     erp.fault("status", path=REFUNDS, status=500)
     stuck = site.shop.propose("refund", refund("1.00", "USED"), headers=OWNER)

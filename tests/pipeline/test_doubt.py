@@ -17,7 +17,7 @@ def sent(erp, path=REFUNDS):
     return [request["headers"].get("idempotency-key") for request in erp.requests("POST", path)]
 
 
-@pytest.mark.parametrize("system", [QUICK, UNKEYED])
+@pytest.mark.parametrize("system", [{}, UNKEYED], ids=["keyed", "unkeyed"])
 @pytest.mark.parametrize(
     ("kind", "options"), [("drop_reply", {}), ("status", {"status": 502, "commit": True}), ("html", {"commit": True})]
 )
@@ -31,7 +31,7 @@ def test_a_lost_reply_does_not_pay_twice(deploy, erp, system, kind, options):
 
 
 def test_with_no_find_the_same_bytes_go_again_under_the_same_key(deploy, erp):
-    agent = deploy(system=QUICK).agent()
+    agent = deploy().agent()
     erp.fault("drop_reply", method="POST")
     assert agent.propose("sale.move", MOVE)["status"] == "executed"
     first, second = sent(erp, "*/status")
@@ -141,7 +141,7 @@ def test_a_client_that_hangs_up_changes_nothing(deploy, erp):
 
 def test_replicas_that_die_stall_or_are_stopped(deploy, erp, tmp_path):
     rule = """rules:\n  new: {for: sale.move, when: 'caller.name == "novice"', then: review, message: It is new.}\n"""
-    site = deploy(edited(tmp_path, ("rules:\n", rule)), system=UNKEYED)
+    site = deploy(edited(tmp_path, ("rules:\n", rule)), system=QUICK | UNKEYED)
     agent, operator, victim = site.agent(), site.person("operator"), site.process()
 
     erp.fault("slow", path=REFUNDS, seconds=30)

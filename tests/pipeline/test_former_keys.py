@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from lockgate.store.registry import activation
-from tests.pipeline.fixtures import REFUNDS, UNKEYED, add_order, edited, large, managers, refund, together
+from tests.pipeline.fixtures import QUICK, REFUNDS, UNKEYED, add_order, edited, large, managers, refund, together
 
 KEY = "key: [order, ticket]"
 FOLDED = (KEY, "key: [order, fold(ticket)]\n    former_keys: {key: [order, ticket]}")
@@ -24,9 +24,9 @@ SPACED_IBAN = "de89 3704 0044 0532 0130 00"
 
 
 @pytest.fixture
-def site(deploy, tmp_path):
+def site(deploy, tmp_path, request):
     """The ERP takes no idempotency key, so whatever stops a second write is the gateway."""
-    return deploy(edited(tmp_path), system=UNKEYED)
+    return deploy(edited(tmp_path), system=UNKEYED | getattr(request, "param", {}))
 
 
 @pytest.fixture
@@ -101,6 +101,7 @@ def test_a_partial_write_resumes_under_its_former_key(site, change, erp):
     assert [document["status"] for document in erp.records("shop", "document")] == ["posted"]
 
 
+@pytest.mark.parametrize("site", [QUICK], indirect=True, ids=["quick"])
 def test_a_retry_after_a_doubt_keeps_its_wire_key(site, change, erp):
     agent = site.agent()
     erp.fault("status", path=REFUNDS, status=500)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pipeline.fixtures import REFUNDS, UNKEYED, refund
+from tests.pipeline.fixtures import QUICK, REFUNDS, UNKEYED, refund
 
 PACK = """
 format: 1
@@ -34,21 +34,22 @@ rules:
 """
 
 
-@pytest.fixture(scope="module")
-def agent(deploy_once, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("odd")
-    (folder / "pack.yaml").write_text(PACK)
-    return deploy_once(folder, system=UNKEYED | {"timeout": "500ms"}).agent()
+@pytest.fixture
+def pack(tmp_path):
+    (tmp_path / "pack.yaml").write_text(PACK)
+    return tmp_path
 
 
-def test_a_proxys_404_does_not_lift_a_hold(agent, erp):
+def test_a_proxys_404_does_not_lift_a_hold(deploy, pack, erp):
+    agent = deploy(pack, system=UNKEYED).agent()
     erp.fault("html", path="/shop/customers/*", status=404)
     assert agent.propose("refund", refund()).codes == ["fact_unavailable"]
     assert agent.propose("refund", refund()).codes == ["on_hold"]
     assert erp.writes() == []
 
 
-def test_a_202_that_the_find_cannot_see_is_unknown_and_not_sent_again(agent, erp):
+def test_a_202_that_the_find_cannot_see_is_unknown_and_not_sent_again(deploy, pack, erp):
+    agent = deploy(pack, system=QUICK | UNKEYED | {"timeout": "500ms"}).agent()
     erp.fault("body", path=REFUNDS, status=202, body={}, commit=True)
     proposal = agent.wait_for(agent.propose("credit", refund()), "unknown")
     assert (proposal["status"], len(erp.writes())) == ("unknown", 1)

@@ -12,7 +12,12 @@ ACCOUNT = "IT60X0542811101000000123456"
 
 @pytest.fixture(scope="module")
 def site(deploy_once):
-    return deploy_once(system={"timeout": "1s"})
+    return deploy_once()
+
+
+@pytest.fixture(scope="module")
+def agent_with_short_timeout(deploy_once):
+    return deploy_once(system={"timeout": "1s"}).agent()
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +67,9 @@ def test_a_missing_record_is_rejected(agent, erp):
         ("body", {"body": {"status": "paid", "customer_id": "c", "paid": "9", "refunded": "0", "chargeback": "false"}}),
     ],
 )
-def test_a_fact_that_arrives_oddly_is_unavailable(agent, erp, kind, options):
+def test_a_fact_that_arrives_oddly_is_unavailable(agent_with_short_timeout, erp, kind, options):
     erp.fault(kind, method="GET", path="/shop/orders/*", **options)
-    proposal = agent.propose("refund", refund())
+    proposal = agent_with_short_timeout.propose("refund", refund())
     assert (proposal.http, proposal["status"], proposal.codes) == (503, "degraded", ["fact_unavailable"])
     assert '"sale"' in proposal["reasons"][0]["message"]
     assert proposal.headers["retry-after"]

@@ -51,9 +51,9 @@ class Caller(httpx.Client):
     def fetch(self, proposal):
         return self.read(f"/v1/proposals/{proposal['id']}")
 
-    def wait_for(self, proposal, *statuses, timeout=60):
+    def wait_for(self, proposal, *statuses):
         """Returns it once it has one of these statuses, or a final one."""
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + 60
         while True:
             found = self.fetch(proposal)
             if found.get("status") in statuses or found.get("status") not in ("held", "executing", "unknown", 503):

@@ -128,9 +128,9 @@ class Erp:
         """Switch one fault off; or all of them, which also ends running delays."""
         self._admin("DELETE", "/faults" if id is None else f"/faults/{id}")
 
-    def wait_until_delayed(self, path="*", count=1):
+    def wait_until_delayed(self, count=1):
         """Return once `slow` or `commit_late` is holding this many requests."""
-        self._wait(lambda: sum(r["waiting"] for r in self.requests(path=path)) >= count, f"a delay on {path}")
+        self._wait(lambda: sum(r["waiting"] for r in self.requests()) >= count, "a delay")
 
     def release(self):
         """End the running delays now."""

@@ -1,7 +1,7 @@
 """A whole deployment for one test: its own database, packs and keys, and replicas on loopback.
 
 site = deploy()                                   # the `till` pack, on the mock ERP's shop
-site = deploy("payables", folder, system={"timeout": "1s", "idempotency": None}, limits={"lock_wait": "1s"})
+site = deploy("payables", folder, system={"timeout": "5s", "idempotency": None}, limits={"lock_wait": "1s"})
 agent = site.agent()                              # a `Caller`: an httpx client with a key, and short cuts
 proposal = agent.propose("refund", order="A-1042", ticket="T-1", amount="10.00")   # the body, and `.http`
 site.person("ann", "manager").approve(proposal)
