@@ -245,7 +245,7 @@ def _say_verification(result: Verification, given: Checkpoint | None) -> None:
     else:
         say(f"It leads through the checkpoint at position {result.checkpoint:,}.")
     if not result.payloads_checked:
-        say("The archive has no payloads, so only its envelopes were checked.")
+        say("Where an archive has no payloads, only its envelopes were checked.")
     elif result.erased:
         say(f"Erasure events account for {counted(result.erased, 'missing payload')}.")
     say(f"The longest that an event waited for its signature was {result.longest_wait.total_seconds():,.1f} s.")

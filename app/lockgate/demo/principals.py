@@ -1,4 +1,4 @@
-"""The demo's principals: one for each role, enough people for every review in its packs, and two administrators."""
+"""The demo's principals: an agent, people for the console's pages and for every review, and two administrators."""
 
 from collections import Counter
 from collections.abc import Sequence
