@@ -58,7 +58,7 @@ def _every(seconds: float) -> Progress:
 
 def show(report: Report) -> None:
     tallies = {
-        "Requests by agents": report.replies,
+        "Requests": report.replies,
         "Proposals": report.statuses,
         "Faults": report.faults,
         "Events": report.events,
@@ -67,13 +67,14 @@ def show(report: Report) -> None:
         print(f"\n{title}: {counts.total()}")
         for name, count in sorted(counts.items()):
             print(f"{count:>9}  {name}")
-    print(f"\nLoad: {report.seconds:.0f} s")
+    print()
+    for name, count in report.figures.items():
+        print(f"{count:>9}  {name}")
+    print(f"\nLoad: {report.load_seconds:.0f} s. Settling and checks: {report.check_seconds:.0f} s")
     mebibyte = 2**20 if sys.platform == "darwin" else 2**10
     for who, name in ((resource.RUSAGE_SELF, "Harness"), (resource.RUSAGE_CHILDREN, "Servers")):
         used = resource.getrusage(who)
         print(f"{name}: {used.ru_utime + used.ru_stime:.0f} s of CPU, {used.ru_maxrss // mebibyte} MiB in one process")
-    print(f"Writes: {report.writes}, of which {report.repeated_by_the_erp} repeated by an ERP that broke its key")
-    print(f"Unknown: {report.events['proposal.unknown']} in all, {report.statuses['unknown']} at the end")
     print(f"Violations: {len(report.violations)}")
     for kind, count in Counter(violation.kind for violation in report.violations).items():
         print(f"{count:>9}  {kind}")

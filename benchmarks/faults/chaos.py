@@ -29,6 +29,7 @@ def erp_faults(timeout: float) -> dict[str, list[dict[str, Any]]]:
     late = 1.5 * timeout  # after the gateway has given up, but within `settle`
     lost_and_late = [_write("commit_late", seconds=late), _write("drop_reply")]
     searches = "/shop/*s"
+    unfiltered = _read("ignore_filter", 3, path=searches)  # only a few: the ERP reads a whole table for each
     return {
         "request dropped": [_write("drop_request")],
         "reply dropped": [_write("drop_reply")],
@@ -54,8 +55,8 @@ def erp_faults(timeout: float) -> dict[str, list[dict[str, Any]]]:
         "reads give HTML": [_read("html")],
         "reads give {}": [_read("body", body={})],
         "look-ups fail": [_read("error_in_200", path=searches), _write("drop_reply")],
-        "look-ups ignore their filter": [_read("ignore_filter", path=searches), _write("drop_request")],
-        "look-ups are cut off": [_read("ignore_filter", path=searches), _read("page"), _write("drop_reply")],
+        "look-ups ignore their filter": [unfiltered, _write("drop_request")],
+        "look-ups are cut off": [unfiltered, _read("page"), _write("drop_reply")],
     }
 
 

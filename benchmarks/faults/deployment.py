@@ -11,10 +11,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
 
 import httpx
+import psycopg
 
 from benchmarks.faults import world
 from lockgate.demo.postgres import Cluster
@@ -27,8 +29,10 @@ PATIENCE = 300.0
 LAG = 0.2
 AGENTS = ("ann", "bob", "cy")
 TEMPS = tuple(f"temp-{n}" for n in range(8))  # agents whose keys get revoked
-PEOPLE = ("reviewer", "operator", "auditor")
+MANAGERS = ("max", "mia")  # people who may undo a refund
+PEOPLE = ("reviewer", "operator", "auditor", "author", "publisher")  # each is named for its role
 
+_CUSTOMERS_A_REQUEST = 1000
 _SETTINGS = ("LOCKGATE_", "PG")
 _CONFIG = """
 packs = ["keyed", "keyless"]
@@ -62,24 +66,29 @@ def wait_for(condition: Callable[[], Any], what: str) -> Any:
     return found
 
 
-def client(timeout: float = PATIENCE) -> httpx.Client:
+def pack_text(system: str, cap: Decimal = world.FIRST_CAP) -> str:
+    text = Path(__file__).with_name("pack.yaml").read_text()
+    return text.replace("SYSTEM", system).replace(f"value: {world.FIRST_CAP}", f"value: {cap}")
+
+
+def _client() -> httpx.Client:
     # Nothing here uses TLS, and loading the authorities takes longer than a hundred requests.
-    return httpx.Client(timeout=timeout, trust_env=False, verify=False)
+    return httpx.Client(timeout=PATIENCE, trust_env=False, verify=False)
 
 
 class Replica:
     def __init__(self, deployment: Deployment, name: str, source: Path | None = None) -> None:
         """Starts a replica. `source` is a folder with another copy of the package to run."""
         self._deployment = deployment
-        self._port = lasting_port()
+        self.port = lasting_port()
         self._variables = deployment.variables | ({"PYTHONPATH": str(source)} if source else {})
-        self.url = f"http://127.0.0.1:{self._port}"
+        self.url = f"http://127.0.0.1:{self.port}"
         self.log = deployment.folder / f"{name}.log"
         self.unhealthy = False  # paused or restarting, as a load balancer would soon know
         self.start()
 
     def start(self) -> None:
-        command = self._deployment.command("serve", "--host", "127.0.0.1", "--port", str(self._port))
+        command = self._deployment.command("serve", "--host", "127.0.0.1", "--port", str(self.port))
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(command, env=self._variables, stdout=log, stderr=log)
         self._watchdog: Watchdog | None = Watchdog(self._process)
@@ -115,12 +124,12 @@ class Deployment:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self.http = stack.enter_context(client())
+            self.http = stack.enter_context(_client())
             self.cluster = stack.enter_context(Cluster(self.folder / "postgres"))
             self.database = self.cluster.create_database("lockgate")
             self.erp = stack.enter_context(Erp.start(self.folder / "erp"))
-            self.erp.put_many("shop", "customer", world.customers(self._customers))
-            self.erp.put_many("shop", "order", world.orders(self._customers))
+            self._vacuum_often()
+            self._put_records()
             self._configure()
             self.run("migrate").check_returncode()
             self.keys = asyncio.run(self._create_keys())
@@ -147,26 +156,39 @@ class Deployment:
         command = self.command(*arguments)
         return subprocess.run(command, env=self.variables, capture_output=True, text=True, check=False, timeout=1800)
 
-    def ask(self, who: str, method: str, url: str, http: httpx.Client | None = None, **options: Any) -> httpx.Response:
-        headers = {"Authorization": f"Bearer {self.keys[who]}", **options.pop("headers", {})}
-        return (http or self.http).request(method, url, headers=headers, **options)
+    def ask(self, who: str, method: str, url: str, **options: Any) -> httpx.Response:
+        headers = {"Authorization": f"Bearer {self.keys[who]}"}
+        return self.http.request(method, url, headers=headers, **options)
 
     def every(self, url: str, **filters: str) -> Iterator[Any]:
         """Yields all the items of a paged list, as the auditor sees them."""
         cursor: dict[str, str] = {}
         while True:
-            page = self.ask("auditor", "GET", url, params={"limit": 200, **filters, **cursor}).raise_for_status().json()
+            page = (
+                self.ask("auditor", "GET", url, params={"limit": 1000, **filters, **cursor}).raise_for_status().json()
+            )
             yield from page["items"]
             if page["next"] is None:
                 return
             cursor = {"cursor": page["next"]}
 
+    def _vacuum_often(self) -> None:
+        """Postgres is seldom up for the default minute, and a crash resets the counts that autovacuum goes by."""
+        with psycopg.connect(self.database, autocommit=True) as connection:
+            connection.execute("ALTER SYSTEM SET autovacuum_naptime = '10s'")
+            connection.execute("SELECT pg_reload_conf()")
+
+    def _put_records(self) -> None:
+        for first in range(0, self._customers, _CUSTOMERS_A_REQUEST):
+            numbers = range(self._customers)[first : first + _CUSTOMERS_A_REQUEST]
+            self.erp.put_many("shop", "customer", world.customers(numbers))
+            self.erp.put_many("shop", "order", world.orders(numbers))
+
     def _configure(self) -> None:
         config = _CONFIG.format(database=self.database, outcome_wait=self._outcome_wait)
-        pack = Path(__file__).with_name("pack.yaml").read_text()
         for name in world.SYSTEMS:
             (self.folder / name).mkdir()
-            (self.folder / name / "pack.yaml").write_text(pack.replace("SYSTEM", name))
+            (self.folder / name / "pack.yaml").write_text(pack_text(name))
             times = {"timeout": self.timeout, "settle": 2 * self.timeout, "fresh_for": 8 * self.timeout, "lag": LAG}
             config += _SYSTEM.format(name=name, erp=self.erp.url, **times) + (_KEYS if name == "keyed" else "")
         (self.folder / "lockgate.toml").write_text(config)
@@ -179,6 +201,7 @@ class Deployment:
         db = Database(self.database)
         try:
             rights = {name: (["agent"], ["*"]) for name in AGENTS + TEMPS} | {name: ([name], []) for name in PEOPLE}
+            rights |= {name: (["manager"], []) for name in MANAGERS}
             return {name: await create_key(db, name, *rights[name], by="harness") for name in rights}
         finally:
             await db.close()

@@ -1,17 +1,23 @@
 # Loaded twice: SYSTEM becomes `keyed`, which takes idempotency keys, and `keyless`, which does not.
-# Each write tells the checker which business key it serves (`intent`) and what its decision had read (`seen`, `iban`).
+# Each write tells the checker which business key it serves (`intent`) and what its decision had read (`seen`, `iban`,
+# `cap`). Later versions differ in the cap.
 format: 1
 pack: SYSTEM
 timezone: UTC
 
 types:
   money: {type: decimal, places: 2, min: 0, max: 100000}
+  # An ERP that breaks its idempotency key can take a refund back twice.
+  balance: {type: decimal, places: 2, min: -100000, max: 100000}
+
+settings:
+  cap: {type: money, value: 250}
 
 entities:
   SYSTEM_order:
     id: {order_id: text}
     read: {system: SYSTEM, get: '/orders/{order_id}'}
-    fields: {customer_id: text, paid: money, refunded: money, chargeback: bool}
+    fields: {customer_id: text, paid: money, refunded: balance, chargeback: bool}
     invariants:
       SYSTEM_overdrawn:
         never: SYSTEM_order.refunded > SYSTEM_order.paid
@@ -30,6 +36,7 @@ actions:
     facts:
       order: SYSTEM_order(order_id)
       buyer: SYSTEM_customer(order.customer_id)
+      share: amount
     key: [order_id, ticket]
     effects:
       order.refunded: order.refunded + amount
@@ -42,7 +49,32 @@ actions:
         amount: '{amount}'
         iban: '{buyer.iban}'
         seen: '{order.refunded}'
+        cap: '{settings.cap}'
       result: {refund_id: id}
+      find: {get: /refunds, query: {reference: '{key}'}, items: refunds, total: total, match: {reference: '{key}'}}
+    undo:
+      action: SYSTEM.reclaim
+      params: {order_id: order_id, ticket: ticket, amount: amount}
+      role: manager
+
+  SYSTEM.reclaim:
+    description: Take a refund back. It may always repeat, so its key does not keep a refund from being undone twice.
+    params: {order_id: text, ticket: text, amount: money}
+    facts:
+      order: SYSTEM_order(order_id)
+      share: -amount
+    key: [order_id, ticket]
+    repeat: {when: order.paid > 0, review: false}
+    effects:
+      order.refunded: order.refunded - amount
+    write:
+      system: SYSTEM
+      post: /orders/{order_id}/refunds
+      body:
+        intent: reclaim {order_id} {ticket}
+        reference: '{key}'
+        amount: '{share}'
+        seen: '{order.refunded}'
       find: {get: /refunds, query: {reference: '{key}'}, items: refunds, total: total, match: {reference: '{key}'}}
 
   SYSTEM.change_account:
@@ -101,8 +133,8 @@ actions:
 
 totals:
   SYSTEM_refunded:
-    for: SYSTEM.refund
-    sum: amount
+    for: [SYSTEM.refund, SYSTEM.reclaim]
+    sum: share
     per: [order.customer_id]
     window: 24h
 
@@ -115,15 +147,22 @@ rules:
 
   over_the_cap:
     for: SYSTEM.refund
-    when: SYSTEM_refunded > 250
+    when: SYSTEM_refunded > settings.cap
     then: reject
-    message: A customer gets at most 250.00 a day.
+    message: A customer gets at most {settings.cap} a day.
 
   large_refund:
     for: SYSTEM.refund
     when: amount > 60
     then: review
     message: A person approves refunds above 60.00.
+
+  time_to_think_again:
+    for: [SYSTEM.refund, SYSTEM.reclaim]
+    when: amount == 45 or amount == 75
+    then: delay
+    delay: 2s
+    message: It is sent in two seconds, unless it is cancelled.
 
   no_account:
     for: [SYSTEM.change_account, SYSTEM.email]
