@@ -6,6 +6,7 @@ import random
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -15,7 +16,7 @@ from typing import Any
 import httpx
 
 from benchmarks.faults import world
-from benchmarks.faults.callers import HANG_UP_AFTER, Callers
+from benchmarks.faults.callers import HANG_UP_AFTER, HANG_UP_SOON, Callers
 from benchmarks.faults.deployment import AGENTS, TEMPS, Deployment
 from benchmarks.faults.second_thoughts import SecondThoughts
 
@@ -24,6 +25,7 @@ Json = Any
 JOBS_A_CUSTOMER = 16
 CUSTOMERS_AT_ONCE = 48
 MOST_TRIES = 3
+VOTES_AT_ONCE = 32
 AMOUNTS = {
     "10.00": 3,
     "25.50": 3,
@@ -97,15 +99,20 @@ class Workload:
             self._submit_with_retries(job, chance)
 
     def review(self) -> None:
-        """Votes on whatever waits for a vote. Each vote goes to two replicas, with no wait for the first."""
-        for proposal in self._listed("reviewer", "/v1/reviews"):
-            chance = random.Random(f"{self.seed} {proposal['steps'][0]['params']}")
-            verb = "approve" if chance.random() < 0.85 else "decline"
-            if verb == "approve":
-                self.approved.add(proposal["id"])
-            vote = {"digest": proposal["review"]["digest"], "comment": "Seen."}
-            for replica in random.sample(self.deployment.replicas, 2):
-                self.callers.post("reviewer", replica, f"/v1/proposals/{proposal['id']}/{verb}", vote, timeout=0.005)
+        """Votes on whatever waits for a vote. Each vote goes to two replicas at once."""
+        votes = []
+        with ThreadPoolExecutor(VOTES_AT_ONCE) as threads:
+            for proposal in self._listed("reviewer", "/v1/reviews"):
+                chance = random.Random(f"{self.seed} {proposal['steps'][0]['params']}")
+                verb = "approve" if chance.random() < 0.85 else "decline"
+                if verb == "approve":
+                    self.approved.add(proposal["id"])
+                path = f"/v1/proposals/{proposal['id']}/{verb}"
+                vote = {"digest": proposal["review"]["digest"], "comment": "Seen."}
+                for replica in random.sample(self.deployment.replicas, 2):
+                    votes.append(threads.submit(self.callers.post, "reviewer", replica, path, vote, HANG_UP_SOON))
+        for sent in votes:
+            sent.result()
 
     def resolve(self) -> None:
         """Settles each `unknown` as an honest operator would, by looking in the ERP."""

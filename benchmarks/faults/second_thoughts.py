@@ -47,8 +47,8 @@ class SecondThoughts:
             request.result()
 
     def _plan_to_cancel(self, agent: str, id: str, ends_at: float, chance: random.Random) -> None:
-        # Some replica takes the proposal up within half a second of the delay's end.
-        at = ends_at + chance.uniform(-0.2, 0.5)
+        # Some replica takes the proposal up within half a second of the delay's end, and then decides it again.
+        at = ends_at + chance.uniform(-0.2, 1.0)
         who = chance.choice([agent, "operator"])
         replica = self._callers.any_replica(chance)
         self._at(at, partial(self._callers.post, who, replica, f"/v1/proposals/{id}/cancel", {}))
