@@ -168,9 +168,18 @@ class Chaos:
         ask = self._deployment.ask
         url = f"{replica.url}/v1/halts"
         wait_for(replica.is_ready, "a replica to find its database")
-        halt = ask("operator", "POST", url, json={"reason": "A drill.", **scope}).raise_for_status().json()
+
+        def all_lifted() -> bool:
+            """Lifts a halt, if one is left. A request that got 503 may have imposed a halt all the same."""
+            listed = ask("operator", "GET", url)
+            halts = listed.json()["items"] if listed.is_success else None
+            if halts:
+                ask("operator", "DELETE", f"{url}/{halts[0]['id']}")
+            return halts == []
+
+        wait_for(lambda: ask("operator", "POST", url, json={"reason": "A drill.", **scope}).is_success, "a halt")
         yield
-        ask("operator", "DELETE", f"{url}/{halt['id']}").raise_for_status()
+        wait_for(all_lifted, "the halts to be lifted")
 
     def _revoke(self, chance: random.Random) -> str | None:
         if not self._temps:

@@ -147,7 +147,8 @@ def _load(plan: Plan, workload: agents.Workload, publishing: Publishing, chaos: 
                 proposals = len(workload.callers.ids)
                 faults = chaos.injected.copy().total()
                 progress(proposals, faults)
-                had_every_kind = chaos.main_faults_injected and publishing.rolled_back
+                taken_back = all(workload.callers.replies[reply] for reply in ("cancel: 200", "undo: 200"))
+                had_every_kind = chaos.main_faults_injected and publishing.rolled_back and taken_back
                 if proposals >= plan.proposals and faults >= plan.faults and had_every_kind:
                     break
         finally:
