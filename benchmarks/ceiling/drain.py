@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 import time
@@ -17,6 +18,8 @@ async def drain(package: str, url: str, secret: str) -> dict[str, float]:
         id = await connection.scalar(text("SELECT id::text FROM deployment"))
     deployment = import_module(f"{package}.db.deployment").Deployment(id, secret.encode())
     sealer = import_module(f"{package}.audit.sealer").Sealer(db, deployment)
+    gc.freeze()  # as `lockgate serve` does
+    gc.set_threshold(20_000)
     began = time.perf_counter()
     cpu_before = time.process_time()
     await sealer.run_once()
