@@ -7,12 +7,13 @@ clipped, covered or on a hidden layer.
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from ctypes import addressof
 from dataclasses import dataclass
-from typing import Any
+from itertools import product
+from typing import Any, TypeVar
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -22,9 +23,12 @@ from lockgate.core.documents.contents import Page, Unreadable, Word
 from lockgate.documents import limits
 
 Rectangle = tuple[float, float, float, float]  # left, top, right and bottom
+Pixels = tuple[int, int, int, int]  # likewise
+_Edge = TypeVar("_Edge", int, float)
 
 _PIXELS = 1700  # of the longer side, when the page is drawn to be compared
 _VISIBLE_CONTRAST = 32  # of 255
+_IS_VISIBLE = bytes(contrast >= _VISIBLE_CONTRAST for contrast in range(256))
 _LEAST_SHOWN = 1 / 3  # of a character's height; white text changes less of a rule that it crosses
 _SMALLEST_TEXT = 3.5 / 595  # of the page's shorter side: 3.5 points on A4
 _NARROWEST_SPACE = 0.22  # of the text's height
@@ -40,14 +44,11 @@ class _Character:
     text: str
     index: int
     run: Any  # the text object that draws it
-    ink: tuple[int, int, int, int]  # in pixels of the page as it is shown
+    run_id: int
+    ink: Pixels  # in pixels of the page as it is shown
     box: Rectangle  # likewise, with the room that its font gives it
     turn: int
     visible: bool = False
-
-    @property
-    def run_id(self) -> int:
-        return addressof(self.run.contents)
 
 
 class PageReader:
@@ -66,11 +67,11 @@ class PageReader:
         objects = list(self._page.get_objects(max_depth=_DEEPEST_FORM))
         with _without(item.raw for item in objects if item.type == raw.FPDF_PAGEOBJ_TEXT):
             background = self._draw()
-        changed = _changes(drawn, background)
+        changed = _Changes(drawn, background)
         displaced = []
         for character in filter(self._is_legible, characters):
-            character.visible = _has_contrast(changed, character.ink)
-            if not character.visible and _has_contrast(changed, wider := _with_middle(character)):
+            character.visible = changed.show(character.ink)
+            if not character.visible and changed.show(wider := _with_middle(character)):
                 character.ink = wider
                 character.visible = True
                 displaced.append(character)
@@ -92,19 +93,20 @@ class PageReader:
         text = self._page.get_textpage()
         if text.count_chars() > limits.CHARACTERS_A_PAGE:
             raise Unreadable(f"a page has more than {limits.CHARACTERS_A_PAGE:,} characters")
+        handle = text.raw
         for index in range(text.count_chars()):
-            code = raw.FPDFText_GetUnicode(text, index)
-            letter = "-" if raw.FPDFText_IsHyphen(text, index) == 1 else chr(code) if code < 0x110000 else ""
-            run = raw.FPDFText_GetTextObject(text, index)
-            self._unmapped += raw.FPDFText_HasUnicodeMapError(text, index) == 1
+            code = raw.FPDFText_GetUnicode(handle, index)
+            letter = "-" if raw.FPDFText_IsHyphen(handle, index) == 1 else chr(code) if code < 0x110000 else ""
+            run = raw.FPDFText_GetTextObject(handle, index)
+            self._unmapped += raw.FPDFText_HasUnicodeMapError(handle, index) == 1
             if not run or not letter or letter.isspace() or not letter.isprintable():
                 continue
             left, top, right, bottom = self._shown(text.get_charbox(index))
             inset = int(right - left > 3)  # neighbours in a word may share a pixel at the edge
             ink = (math.floor(left) + inset, math.floor(top), math.ceil(right) - inset, math.ceil(bottom))
             box = self._shown(text.get_charbox(index, loose=True))
-            angle = round(math.degrees(raw.FPDFText_GetCharAngle(text, index)) / 90) * 90
-            yield _Character(letter, index, run, ink, box, -(angle + self._rotation) % 360)
+            angle = round(math.degrees(raw.FPDFText_GetCharAngle(handle, index)) / 90) * 90
+            yield _Character(letter, index, run, addressof(run.contents), ink, box, -(angle + self._rotation) % 360)
 
     def _shown(self, box: tuple[float, float, float, float]) -> Rectangle:
         """From the PDF's own coordinates to pixels of the page as a viewer shows it."""
@@ -135,10 +137,10 @@ class PageReader:
             if count < _MOST_OVERPRINTED:
                 before = self._draw(region)
                 with _without([doubtful[0].run]):
-                    changed = _changes(before, self._draw(region))
+                    changed = _Changes(before, self._draw(region))
             for character in doubtful:
                 x0, y0, x1, y1 = character.ink
-                character.visible = bool(changed and _has_contrast(changed, (x0 - left, y0 - top, x1 - left, y1 - top)))
+                character.visible = bool(changed and changed.show((x0 - left, y0 - top, x1 - left, y1 - top)))
 
     def _upright(self, characters: list[_Character]) -> Page:
         """Text that runs another way than most, such as a note up the margin, is left out."""
@@ -157,7 +159,7 @@ class PageReader:
         return words < _HARDLY_ANY_WORDS or bool(pictured > width * height / 3)
 
 
-def _with_middle(character: _Character) -> tuple[int, int, int, int]:
+def _with_middle(character: _Character) -> Pixels:
     """Widens a character's outline to the middle half of its room.
 
     A font that is not embedded is drawn with a substitute, whose stems can lie beside the outline that is reported.
@@ -183,35 +185,50 @@ def _without(objects: Iterable[Any]) -> Iterator[None]:
             raw.FPDFPageObj_SetIsActive(item, True)
 
 
-def _changes(one: Image.Image, other: Image.Image) -> Image.Image:
-    """White where a person can tell them apart, and black elsewhere."""
-    return ImageChops.difference(one, other).point(lambda contrast: 255 * (contrast >= _VISIBLE_CONTRAST))
+class _Changes:
+    """The pixels in which a person can tell two pictures apart."""
 
+    def __init__(self, one: Image.Image, other: Image.Image) -> None:
+        self._width, self._height = one.size
+        # A byte a pixel, row by row. Searching bytes is several times as fast as cropping a picture for each character.
+        self._pixels = ImageChops.difference(one, other).tobytes().translate(_IS_VISIBLE)
 
-def _has_contrast(changed: Image.Image, ink: Rectangle) -> bool:
-    left, top, right, bottom = max(ink[0], 0), max(ink[1], 0), min(ink[2], changed.width), min(ink[3], changed.height)
-    if right <= left or bottom <= top:
-        return False
-    shown = changed.crop((left - 1, top, right + 1, bottom)).getbbox()  # a stem may lie on the very edge
-    if shown is None or shown[3] - shown[1] < math.floor(_LEAST_SHOWN * (bottom - top)):
-        return False
-    # The two outer columns alone do not count. Most often the first or the last one that changed is an inner one.
-    has_inner_edge = 0 < shown[0] <= right - left or 1 < shown[2] <= right - left + 1
-    return has_inner_edge or changed.crop((left, top, right, bottom)).getbbox() is not None
+    def show(self, ink: Pixels) -> bool:
+        """Whether enough has changed in a character's place."""
+        left, top, right, bottom = max(ink[0], 0), max(ink[1], 0), min(ink[2], self._width), min(ink[3], self._height)
+        rows = range(top, bottom)
+        if right <= left or self._first_changed(rows, left, right) is None:
+            return False
+        # A stem may lie on the very edge, so the columns beside it count towards its height.
+        left, right = max(left - 1, 0), min(right + 1, self._width)
+        highest, lowest = self._first_changed(rows, left, right), self._first_changed(rows[::-1], left, right)
+        return highest is not None and lowest is not None and lowest - highest + 1 >= int(_LEAST_SHOWN * len(rows))
+
+    def _first_changed(self, rows: range, left: int, right: int) -> int | None:
+        for row in rows:
+            start = row * self._width
+            if self._pixels.find(1, start + left, start + right) >= 0:
+                return row
+        return None
 
 
 def _overprinted(characters: list[_Character]) -> list[_Character]:
     """Those whose ink meets that of another run."""
-    squares: dict[tuple[int, int], list[_Character]] = {}
+    squares: defaultdict[tuple[int, int], list[_Character]] = defaultdict(list)
     found: dict[int, _Character] = {}
     for character in characters:
-        left, top, right, bottom = (min(max(edge, 0), _PIXELS) // _GRID for edge in character.ink)
-        for square in ((x, y) for x in range(left, right + 1) for y in range(top, bottom + 1)):
-            for other in squares.setdefault(square, []):
-                if _meet(character.ink, other.ink) and character.run_id != other.run_id:
+        left, top, right, bottom = character.ink
+        for square in product(_squares(left, right), _squares(top, bottom)):
+            for other in squares[square]:
+                if character.run_id != other.run_id and _meet(character.ink, other.ink):
                     found |= {character.index: character, other.index: other}
             squares[square].append(character)
     return list(found.values())
+
+
+def _squares(start: int, end: int) -> range:
+    """The grid's columns, or rows, that lie between two edges."""
+    return range(min(max(start, 0), _PIXELS) // _GRID, min(max(end, 0), _PIXELS) // _GRID + 1)
 
 
 def _meet(one: Rectangle, other: Rectangle) -> bool:
@@ -220,13 +237,15 @@ def _meet(one: Rectangle, other: Rectangle) -> bool:
     return across > 0 and down > 0
 
 
-def _around(boxes: Iterable[Rectangle]) -> Rectangle:
+def _around(boxes: Iterable[tuple[_Edge, _Edge, _Edge, _Edge]]) -> tuple[_Edge, _Edge, _Edge, _Edge]:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def _turned(box: Rectangle, size: tuple[float, float], degrees: int) -> Rectangle:
     """Where the box is once a page of this size is turned clockwise."""
+    if not degrees:
+        return box
     left, top, right, bottom = box
     width, height = size
     for _ in range(degrees // 90):

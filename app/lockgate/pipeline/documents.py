@@ -26,7 +26,7 @@ from lockgate.runtime.open_request import apart_from_request
 from lockgate.store import document_contents
 from lockgate.store.controls import ControlsCache
 from lockgate.store.db.database import Database
-from lockgate.store.document_contents import LEASE, Stored
+from lockgate.store.document_contents import LEASE, Leased, Stored
 from lockgate.store.evidence import UPLOADER
 
 STILL_READING = "a cited document is still being read"
@@ -164,7 +164,8 @@ class Documents:
         If the document stays unread, this pauses, since its caller starts it again at once.
         """
         try:
-            if await document_contents.take_lease(self._db, id) and await self._read_and_save(id):
+            leased = await document_contents.take_lease(self._db, id)
+            if leased and await self._read_and_save(id, leased):
                 return
         except ServiceUnavailable:
             pass  # the lease ends by itself
@@ -172,8 +173,8 @@ class Documents:
             log_crash("document_reading_crashed", error, evidence=id)
         await asyncio.sleep(_POLL)
 
-    async def _read_and_save(self, id: str) -> bool:
-        reading = asyncio.create_task(self._read(id))
+    async def _read_and_save(self, id: str, leased: Leased) -> bool:
+        reading = asyncio.create_task(self._read(leased))
         try:
             while not (await asyncio.wait([reading], timeout=LEASE.total_seconds() / 3))[0]:
                 await document_contents.extend_lease(self._db, id)
@@ -185,14 +186,11 @@ class Documents:
             reading.cancel()
         return True
 
-    async def _read(self, id: str) -> bytes:
+    async def _read(self, leased: Leased) -> bytes:
         # One that was unreadable is tried again, since OCR may have been installed meanwhile.
-        known = await document_contents.of_the_same_file(self._db, id)
-        if known and (await asyncio.to_thread(decode, known)).problem is None:
-            return known
-        file = await document_contents.load_file(self._db, id)
-        if file is None:
-            return _ERASED
+        if leased.known and (await asyncio.to_thread(decode, leased.known)).problem is None:
+            return leased.known
+        file = leased.file
         try:
             contents = await self._reader.run("read", file.content, file.media_type, False, seconds=limits.READING)
             return contents or await self._ocr.run("read", file.content, file.media_type, True, seconds=limits.OCR)
