@@ -178,7 +178,7 @@ class Flood:
     description: str
     run: Callable[[Agent], Awaitable[None]]
     prepare: Callable[[Agent], None] | None = None
-    seconds: float = 6  # for which the second agent is measured beside it
+    seconds: float = 10  # for which the second agent is measured beside it
 
 
 FLOODS = {

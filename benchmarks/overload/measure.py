@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import multiprocessing
+import os
 import time
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -20,7 +21,7 @@ from benchmarks.overload.floods import FLOODS, Agent, flood
 
 PER_SECOND = 50
 HALTS = 3
-_ALONE_SECONDS = 4.0
+_ALONE_SECONDS = 10.0
 _WARM_UP_SECONDS = 0.5
 _RAMP_SECONDS = 1.0
 _LONGEST_WAIT = 90  # seconds, for any one thing
@@ -43,6 +44,7 @@ def measure(name: str, deployment: Deployment, http: httpx.Client, scale: float)
         agent = Agent(deployment, port, scale)
         if prepare := FLOODS[name].prepare:
             prepare(agent)
+        os.sync()  # or the set-up's files would reach the disk in the middle, and hold up every commit
         flooding = context.Process(target=flood, args=(name, agent, other_end), daemon=True)
         flooding.start()
         try:

@@ -154,6 +154,7 @@ CREATE OR REPLACE FUNCTION commit_batch(request jsonb) RETURNS jsonb LANGUAGE pl
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     current_epoch bigint;
+    rounds jsonb := request->'rounds';
     one_round jsonb;
     change jsonb;
     own uuid;
@@ -169,11 +170,13 @@ BEGIN
     FROM (SELECT jsonb_array_elements(request->'locks')::integer AS slot) AS slots;
     PERFORM require_checked_origin();
     SELECT epoch INTO current_epoch FROM deployment WHERE only_row;
-    FOR one_round IN SELECT jsonb_array_elements(request->'rounds') LOOP
+    FOR r IN 0 .. jsonb_array_length(rounds) - 1 LOOP
+        one_round := rounds->r;
         passed := '{}';
         with_rows := NULL;
         with_entries := NULL;
-        FOR change IN SELECT jsonb_array_elements(one_round) LOOP
+        FOR c IN 0 .. jsonb_array_length(one_round) - 1 LOOP
+            change := one_round->c;
             own := change->>'id';
             answer := NULL;
             IF change ? 'row' AND (change ? 'again' OR change->'row'->>'version' <> '1') THEN

@@ -24,10 +24,11 @@ END $$;
 -- migrated, or writes become possible. Behind a pooler, so can the server and the database themselves.
 CREATE OR REPLACE FUNCTION origin_stamp() RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN (SELECT concat_ws(' ',
-        (SELECT xmin FROM origin WHERE only_row), 'proposals'::regclass::oid, (SELECT max(version_num) FROM alembic_version),
-        current_setting('transaction_read_only'), pg_is_in_recovery(), extract(epoch FROM pg_postmaster_start_time()),
-        (SELECT oid FROM pg_database WHERE datname = current_database())));
+    -- A table's path holds its database's oid, and is read without a query.
+    RETURN concat_ws(' ',
+        (SELECT xmin FROM origin WHERE only_row), (SELECT version_num FROM alembic_version LIMIT 1),
+        'proposals'::regclass::oid, pg_relation_filepath('origin'), current_setting('transaction_read_only'),
+        pg_is_in_recovery(), extract(epoch FROM pg_postmaster_start_time()));
 END $$;
 
 -- A replica checks each session as it opens it, and gives each transaction the stamp that it found, in `lockgate.origin`.

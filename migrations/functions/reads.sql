@@ -11,11 +11,15 @@ DECLARE
     this_round integer := 0;
     state jsonb;
 BEGIN
+    -- Most keys are new, which the three indexes show sooner than the view does.
+    IF NOT (EXISTS (SELECT FROM steps WHERE key = wanted AND holds)
+            OR EXISTS (SELECT FROM steps WHERE key = wanted AND NOT holds)
+            OR EXISTS (SELECT FROM archived_steps WHERE key = wanted)) THEN
+        RETURN 'null';
+    END IF;
     SELECT * INTO holder FROM keyed_steps WHERE key = wanted AND holds ORDER BY round DESC LIMIT 1;
     IF FOUND THEN
         this_round := holder.round + (holder.status IN ('executed', 'partial'))::integer;
-    ELSIF NOT EXISTS (SELECT FROM keyed_steps WHERE key = wanted AND NOT holds) THEN
-        RETURN 'null';
     END IF;
     SELECT jsonb_strip_nulls(jsonb_build_object(
         'holder', holder.proposal, 'position', holder.position, 'status', holder.status,
@@ -99,7 +103,8 @@ DECLARE
     states jsonb;
 BEGIN
     PERFORM require_checked_origin();
-    FOR question IN SELECT jsonb_array_elements(questions) LOOP
+    FOR q IN 0 .. jsonb_array_length(questions) - 1 LOOP
+        question := questions->q;
         CASE question->>'read'  -- any other kind is an error
         WHEN 'epoch' THEN
             answer := NULL;
@@ -137,9 +142,9 @@ BEGIN
                 SELECT coalesce(jsonb_agg(jsonb_build_array(position, undo)), '[]') FROM undos
                 WHERE proposal = (question->>'id')::uuid AND stands);
         WHEN 'proposal' THEN
-            answer := (
-                SELECT to_jsonb(detail) FROM proposals
-                WHERE id = (question->>'id')::uuid AND status IS DISTINCT FROM question->>'unless');
+            answer := (SELECT to_jsonb(detail) FROM proposals WHERE id = (question->>'id')::uuid);
+        WHEN 'status' THEN
+            answer := (SELECT to_jsonb(status) FROM proposals WHERE id = (question->>'id')::uuid);
         WHEN 'archived' THEN
             answer := (
                 SELECT jsonb_agg(to_jsonb(step) || jsonb_build_object('first', archives.first) ORDER BY step.position)

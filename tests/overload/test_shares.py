@@ -1,7 +1,9 @@
 """No principal, and no caller without a key, can take a replica from the others or keep a halt out."""
 
+import gc
 import itertools
 import re
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -9,6 +11,7 @@ import psycopg
 import pytest
 
 from lockgate.runtime import shares as share_limits
+from lockgate.runtime.open_request import OpenRequest
 from lockgate.runtime.shares import MOST_UNIDENTIFIED
 from lockgate.server import connections
 from tests.pipeline.fixtures import begin, large, mail
@@ -109,6 +112,52 @@ def test_searches_take_only_their_agents_share_of_the_pool(site, connect):
         assert looping.read("/v1/proposals").http == 429
         assert other.read("/v1/proposals").http == 200
     assert [client.status() for client in searches] == [404] * 5
+
+
+def test_a_search_that_was_just_refused_is_refused_again_before_its_route_is_reached(site, connect):
+    looping = new_agent(site)
+    with searches_blocked(site):
+        searches = [search(connect, site, looping) for _ in range(5)]
+        until(lambda: shares(site).database.waiting(looping.name) == 3)
+        statuses = [looping.get(f"/v1/proposals?limit={limit}").status_code for limit in (0, 1, 0)]
+        assert statuses == [400, 429, 429]
+        assert looping.read("/v1/actions").http == 200
+    assert [client.status() for client in searches] == [404] * 5
+    assert looping.get("/v1/proposals?limit=1").status_code == 200
+
+
+def test_a_request_that_gives_way_holds_up_no_other_principal_and_ends_with_its_key(site, connect, monkeypatch):
+    looping, operator, other = new_agent(site), site.person("operator"), new_agent(site)
+    monkeypatch.setattr(share_limits, "FEW_REQUESTS", 2)
+    monkeypatch.setattr(share_limits, "_CONTENDED_FOR", 3600)
+    stall(site, connect, looping, 2)
+    shares(site)._next_entry[looping.name] = time.monotonic() + 3600
+    waiting = connect(site).send("GET", "/v1/actions", looping.key)
+    until(lambda: shares(site).requests.held(looping.name) == 3)
+    assert writes(other)
+    assert_halts_get_through(site, operator)
+    site.revoke(looping.name)
+    assert waiting.status() == 401
+
+
+def test_served_and_refused_requests_leave_nothing_for_the_garbage_collector(site):
+    agent = new_agent(site)
+
+    def kept_after(rounds):
+        for _ in range(rounds):
+            assert writes(agent) and agent.get("/v1/proposals/none").status_code == 404
+        return sum(type(one) is OpenRequest for one in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = kept_after(2)  # a connection or a timer keeps the context of the request that opened it
+        assert kept_after(20) - before < 10
+    finally:
+        gc.enable()
+
+
+def test_a_reply_with_no_body_leaves_at_once(site, connect):
+    assert connect(site).send("HEAD", "/console/static/none").status() == 404
 
 
 def test_a_halt_needs_no_connection_of_the_pool(site, connect):

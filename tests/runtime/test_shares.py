@@ -1,10 +1,11 @@
+import asyncio
 import math
 import time
 from types import SimpleNamespace
 
 import pytest
 
-from lockgate.runtime.shares import CONTENDED_BYTES_PER_SECOND, PROMPT_PROPOSALS, Shares
+from lockgate.runtime.shares import CONTENDED_BYTES_PER_SECOND, FEW_REQUESTS, Shares
 
 A_MINUTES_WORTH = 60 * CONTENDED_BYTES_PER_SECOND
 
@@ -19,16 +20,30 @@ def test_large_requests_are_spaced_out_only_while_another_principal_is_served():
     assert shares.pause_owed("looping") > shares.pause_owed("other") == 0
 
 
-def test_a_burst_of_proposals_is_spread_out_only_while_another_principal_is_served():
+def test_only_a_principal_with_many_requests_gives_way_and_only_to_one_with_few():
     shares = Shares(requests=100, long_polls=10, bytes_=10, connections=4, searches=1)
-    shares.requests.force("looping", PROMPT_PROPOSALS + 1)
+    for busy in ("looping", "also looping"):
+        shares.requests.force(busy, FEW_REQUESTS + 1)
+        shares.note_request(busy)
+    assert not shares.must_give_way("looping")
+    shares.note_request("other")
+    assert [shares.must_give_way(name) for name in ("looping", "also looping", "other")] == [True, True, False]
 
-    def pauses(holder):
-        return [round(shares.pause_in_burst(holder, per_second=1 / 3600) / 3600) for _ in range(3)]
 
-    assert pauses("looping") == [0, 0, 0]
-    shares.last_request.update(looping=math.inf, other=math.inf)
-    assert (pauses("looping"), pauses("other")) == ([0, 1, 2], [0, 0, 0])
+def test_requests_that_give_way_go_in_order_and_each_principal_has_its_own_queue():
+    shares, entered = Shares(requests=8, long_polls=8, bytes_=10, connections=4, searches=1), []
+
+    async def enter(holder, number, seconds_apart):
+        await shares.give_way(holder, seconds_apart)
+        entered.append((holder, number))
+
+    async def flood():
+        slow = [asyncio.create_task(enter("slow", number, 3600)) for number in range(3)]
+        await asyncio.gather(slow[0], *(enter("quick", number, 0) for number in range(3)))
+
+    asyncio.run(flood())
+    assert [number for holder, number in entered if holder == "quick"] == [0, 1, 2]
+    assert [number for holder, number in entered if holder == "slow"] == [0]
 
 
 def test_only_a_slow_search_earns_a_rest():

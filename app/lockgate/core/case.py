@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple, TypeAlias
 
 from lockgate.core.language.types import Json, Value
+from lockgate.core.value_class import value_class
 from lockgate.core.verdict import Hold, Verdict
 
 CanonicalValues: TypeAlias = tuple[str | None, ...]
@@ -24,7 +25,9 @@ def canonical_values(values: Iterable[Value]) -> CanonicalValues:
 
 def canonical_text(value: Value) -> str:
     if isinstance(value, Decimal):
-        text = f"{value:f}"
+        text = str(value)
+        if "E" in text:
+            text = f"{value:f}"
         return (text.rstrip("0").rstrip(".") if "." in text else text) if value else "0"
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat()
@@ -46,7 +49,7 @@ class Read(NamedTuple):
     args: CanonicalValues
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Found:
     value: Value  # a record, a list of rows, or a total's sum without this proposal
 
@@ -66,7 +69,7 @@ class Unavailable:
 Answer: TypeAlias = Found | Missing | Unavailable
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Caller:
     name: str
     roles: tuple[str, ...] = ("agent",)
@@ -140,7 +143,7 @@ class KeyOwner:
     archived: str | None = None  # the file that has its proposal's events
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class KeyHistory:
     """What the ledger knows about a step's business key. Counts start again after each write."""
 
@@ -150,7 +153,7 @@ class KeyHistory:
     declined_needs: tuple[ReviewRequirement, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Step:
     action: str
     params: Json  # typed values once they have been checked; else as they came
@@ -169,7 +172,7 @@ class LostWrite:
     cause: str | None = None  # why it is unavailable
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Case:
     steps: tuple[Step, ...]
     caller: Caller

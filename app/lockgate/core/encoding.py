@@ -19,8 +19,9 @@ _LONGEST_INT = 18  # digits; a longer number is read as a Decimal, which has no 
 
 def _other(value: object) -> str | float:
     if isinstance(value, Decimal):
+        text = str(value)
         # An exponent is kept where writing it out would take a megabyte.
-        return f"{value:f}" if value.is_finite() and abs(value.adjusted()) < 100 else str(value)
+        return f"{value:f}" if "E" in text and abs(value.adjusted()) < 100 else text
     if isinstance(value, timedelta):
         return value.total_seconds()
     raise TypeError(type(value).__name__)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import replace
 from decimal import Decimal
 
 import orjson
@@ -12,11 +11,12 @@ import orjson
 from lockgate.core.case import Answer, Caller, Case, Found, Read, Reason, Unavailable
 from lockgate.core.decision import totals
 from lockgate.core.decision.catalog import Catalog
-from lockgate.core.decision.decide import next_reads
+from lockgate.core.decision.decide import next_reads, takes_one_round
 from lockgate.core.decision.step_context import ReadRequest
 from lockgate.core.language.types import Json
 from lockgate.core.language.values import InvalidValue, from_json
 from lockgate.core.pack.model import Document, History, Total, Verdict
+from lockgate.core.value_class import replace
 from lockgate.pipeline.context import PipelineContext
 from lockgate.store.ledger import hashing
 from lockgate.store.ledger.questions import TallyAnswer, TallyQuestion
@@ -39,12 +39,12 @@ class FactReader:
         case = replace(case, answers=self._answers)
         while asks := await self._context.pacer.run(next_reads, catalog, case):
             self.asked |= asks
-            if sum(read.kind in ("entity", "search") for read in self.asked) > most:
+            if len(self.asked) > most and sum(read.kind in ("entity", "search") for read in self.asked) > most:
                 message = f"Deciding this needs more than {most} reads. Split it into smaller proposals."
                 return replace(case, refusals=(Reason("too_many_reads", Verdict.DEGRADE, message, 0),))
-            pending = [self._answer(read, ask, case) for read, ask in asks.items()]
-            answers = [await pending[0]] if len(pending) == 1 else await asyncio.gather(*pending)
-            self._answers.update(zip(asks, answers, strict=True))
+            await self._answer_all(asks, case)
+            if takes_one_round(catalog, case):
+                break
         return case
 
     def forget_tallies(self) -> None:
@@ -52,6 +52,20 @@ class FactReader:
         for read in self.tallies:
             del self._answers[read]
         self.tallies.clear()
+
+    async def _answer_all(self, asks: Mapping[Read, ReadRequest], case: Case) -> None:
+        """Makes the reads together. The first needs no task of its own."""
+        (first, ask), *others = asks.items()
+        loop = asyncio.get_running_loop()
+        tasks = {read: loop.create_task(self._answer(read, other, case)) for read, other in others}
+        try:
+            self._answers[first] = await self._answer(first, ask, case)
+            for read, task in tasks.items():
+                self._answers[read] = await task
+        except BaseException:
+            for task in tasks.values():
+                task.cancel()
+            raise
 
     async def _answer(self, read: Read, ask: ReadRequest, case: Case) -> Answer:
         source = ask.source

@@ -20,6 +20,7 @@ from lockgate.core.decision.catalog import Catalog
 from lockgate.core.errors import RateLimited
 from lockgate.core.language.work_budget import progress_observer
 from lockgate.runtime.fair_share import FairShare, current_holder
+from lockgate.runtime.idle import until_idle
 
 T = TypeVar("T")
 
@@ -28,7 +29,6 @@ MOST_WAITING = 100  # costly decisions of one principal
 _AT_ONCE = 4  # and of one principal, one
 _LONGEST_WAIT = 60.0  # seconds, as are those below
 _SHORTEST_SLICE = 0.0005
-_IDLE_ROUND = 0.0001  # a round of the event loop that is this quick had nothing else to do
 _LONGEST_PAUSE = 0.005
 _SLICE_PER_PAUSE = 0.25  # so a busy replica still gives costly decisions a fifth of its time
 
@@ -99,7 +99,7 @@ class DecisionPacer:
         try:
             while True:
                 async with self._next_slice:
-                    paused = await _let_others_run()
+                    paused = await until_idle(_LONGEST_PAUSE)
                     slice_ends = perf_counter() + max(_SHORTEST_SLICE, paused * _SLICE_PER_PAUSE)
                     result: T = running.switch()
                 if running.dead:
@@ -107,16 +107,3 @@ class DecisionPacer:
         finally:
             if running:
                 running.throw()
-
-
-async def _let_others_run() -> float:
-    """Returns once the event loop is idle, or after `_LONGEST_PAUSE`, with the seconds that this took."""
-    began = perf_counter()
-    now = began
-    while now - began < _LONGEST_PAUSE:
-        round_began = now
-        await asyncio.sleep(0)
-        now = perf_counter()
-        if now - round_began < _IDLE_ROUND:
-            break
-    return now - began

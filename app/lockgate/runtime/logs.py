@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import logging
 import sys
+from datetime import UTC, datetime
 
 import orjson
 import structlog
+from structlog.typing import EventDict
 
 
 class _LibraryHandler(logging.Handler):
@@ -18,14 +20,14 @@ class _LibraryHandler(logging.Handler):
         structlog.get_logger().log(min(record.levelno, logging.CRITICAL), text, logger=record.name, error=error)
 
 
+def _as_line(logger: object, method: str, event: EventDict) -> bytes:
+    event["at"] = datetime.now(UTC)
+    return orjson.dumps(event, repr, orjson.OPT_UTC_Z)
+
+
 def configure(level: str) -> None:
     structlog.configure(
-        processors=[
-            structlog.contextvars.merge_contextvars,
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso", key="at"),
-            structlog.processors.JSONRenderer(serializer=orjson.dumps),
-        ],
+        processors=[structlog.contextvars.merge_contextvars, structlog.processors.add_log_level, _as_line],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
         cache_logger_on_first_use=True,

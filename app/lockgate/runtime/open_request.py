@@ -25,16 +25,17 @@ LONGEST_WAIT = 10.0  # seconds, for a share
 
 
 class OpenRequest:
-    def __init__(self, shares: Shares, method: str, hang_up: Callable[[], None]) -> None:
+    def __init__(self, shares: Shares, method: str, path: str, hang_up: Callable[[], None]) -> None:
         self.holder = ""  # the principal's name, once it is known
         self.credential: str | None = None  # as it is stored
         self.reserved = False  # it uses the database connections that are kept for halts
+        self.exempt = False  # it does not count in `in_flight`
         self.answering = False
         self.ended: RequestError | None = None
         self._shares = shares
         self._method = method
+        self._path = path
         self._hang_up = hang_up
-        self._exempt = False
         self._bytes = 0
         self._transactions = 0
         self._timers: list[asyncio.Timeout] = []
@@ -70,11 +71,26 @@ class OpenRequest:
         elif not shares.requests.try_take(holder):
             raise self._too_many("requests")
         shares.unidentified.pop(self, None)
-        shares.last_request[holder] = time.monotonic()
+        shares.note_request(holder)
         self.credential = credential
         self.ended = None
-        self._exempt = exempt
+        self.exempt = exempt
         current_holder.set(holder)
+
+    def refuse_repeated_search(self) -> None:
+        """Raises if its principal's queue of searches is still full, and the last to be refused had the same path.
+
+        Finding that out from the route costs ten times as much.
+        """
+        shares = self._shares
+        repeated = shares.refused_searches.get(self.holder) == self._path and self.only_reads
+        if repeated and shares.database.waiting(self.holder) >= shares.most_searches_waiting:
+            raise self._too_many("searches")
+
+    async def give_way(self, seconds_apart: float) -> None:
+        """Lets other principals' requests go first. Raises if that takes too long."""
+        async with self.waiting(_in(LONGEST_WAIT), self._too_many("requests")):
+            await self._shares.give_way(self.holder, seconds_apart)
 
     def end(self, refusal: RequestError) -> None:
         """Makes its present and later waits raise the refusal. A reply that has begun is cut off."""
@@ -95,7 +111,7 @@ class OpenRequest:
             shares.bytes.give_back(self.holder, self._bytes)
         if self.credential is None:
             shares.unidentified.pop(self, None)
-        elif self._exempt:
+        elif self.exempt:
             shares.exempt[self.holder, self._method] -= 1
             shares.halts.discard(self)
         else:
@@ -197,6 +213,7 @@ class OpenRequest:
                 raise refusal from None
             return
         if not self.answering and most_waiting is not None and share.waiting(self.holder) >= most_waiting:
+            self._shares.refused_searches[self.holder] = self._path
             raise refusal
         async with self.waiting(None if self.answering else _in(LONGEST_WAIT), refusal):
             await share.take(self.holder)

@@ -58,6 +58,27 @@ def allow_many_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+class _JoiningTransport:
+    """Can keep one write back until the next, so that a reply's head and body leave in one packet."""
+
+    def __init__(self, inner: asyncio.Transport) -> None:
+        self.joins_next = False
+        self.is_closing = inner.is_closing
+        self._inner = inner
+        self._kept = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    def write(self, data: bytes) -> None:
+        if self.joins_next:
+            self.joins_next = False
+            self._kept = data
+        else:
+            self._inner.write(self._kept + data)
+            self._kept = b""
+
+
 class BoundedConnection(HttpToolsProtocol):
     peers: Connections
     on_lost: Callable[[], None] | None = None
@@ -71,10 +92,15 @@ class BoundedConnection(HttpToolsProtocol):
         self.peers.in_head.pop(self, None)
         self.transport.abort()
 
+    def join_next_writes(self) -> None:
+        self._joining.joins_next = True
+
     # What asyncio calls.
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._joining = _JoiningTransport(transport)
+        self.transport = cast(asyncio.Transport, self._joining)
         idle = self.peers.idle
         if len(self.connections) > self.peers.most and idle:
             next(iter(idle)).hang_up()

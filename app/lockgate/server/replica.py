@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import socket
@@ -21,6 +20,7 @@ from lockgate.pipeline.dispatch.timing import lease
 from lockgate.pipeline.gateway import Gateway
 from lockgate.runtime import logs
 from lockgate.server.connections import allow_many_files, bounded_protocol
+from lockgate.server.garbage import tune_collector
 from lockgate.server.periodic import PeriodicJob, running
 from lockgate.server.reloading import Reading, Reloader
 from lockgate.server.revocations import end_revoked_requests
@@ -30,7 +30,7 @@ from lockgate.server.wiring import open_gateway
 from lockgate.store.audit.sealer import Sealer
 from lockgate.store.ledger.maintenance import forget_old_claims
 from lockgate.store.ledger.store import Backlog
-from lockgate.store.reports.upkeep import update_reports
+from lockgate.store.reports.upkeep import FreshListings, update_reports
 from lockgate.usecases.monitoring.monitor import Monitor, monitoring
 from lockgate.usecases.monitoring.scraping import Scrapes
 from lockgate.usecases.notices import feed
@@ -58,13 +58,13 @@ class Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def build_app(gateway: Gateway, settings: Settings, monitor: Monitor) -> ASGIApp:
+def build_app(gateway: Gateway, settings: Settings, monitor: Monitor, *, build_now: bool = False) -> ASGIApp:
     app = build_api()
     mount_mcp(app, read_call, [*settings.mcp_origins, *filter(None, [settings.public_url])])
     app.state.gateway = gateway
     app.state.public_url = settings.public_url
     app.state.scrapes = Scrapes(gateway, monitor.metrics)
-    served = RequestMiddleware(with_console(app, gateway, settings.public_url), gateway)
+    served = RequestMiddleware(with_console(app, gateway, settings.public_url, build_now=build_now), gateway)
     return monitor.around(with_challenges(served, gateway))
 
 
@@ -76,12 +76,14 @@ def periodic_jobs(gateway: Gateway, settings: Settings, sealer: Sealer) -> list[
 
         return work_if_needed
 
+    listings = FreshListings()
+    gateway.ledger.observers.append(listings.note_commit)
     return [
         PeriodicJob("sweeper", on("due", Sweeper(gateway).run_once), 0.5, gateway.background.wake),
         PeriodicJob("sealer", on("unsealed", sealer.run_in_turn), 0.3),
         PeriodicJob("chain_head", sealer.check_head, 3),
         PeriodicJob("restore_watch", gateway.restore_watch.run_once, 1),
-        PeriodicJob("reports", on("unreported", partial(update_reports, gateway.db)), 3),
+        PeriodicJob("reports", on("unreported", partial(update_reports, gateway.db, listings)), 3),
         PeriodicJob("claims", partial(forget_old_claims, gateway.db), 30),
         PeriodicJob("last_use", gateway.last_use.save, 2),
         PeriodicJob("revocations", partial(end_revoked_requests, gateway), 1),
@@ -110,10 +112,13 @@ async def notice_jobs(gateway: Gateway, settings: Settings) -> list[PeriodicJob]
 
 
 @asynccontextmanager
-async def replica(settings: Settings, reread: Callable[[], Settings] | None = None) -> AsyncIterator[Server]:
+async def replica(
+    settings: Settings, reread: Callable[[], Settings] | None = None, *, build_now: bool = False
+) -> AsyncIterator[Server]:
     """Yields a server to run. On leaving, the writes that have begun are finished.
 
-    With `reread`, which loads the settings again, it picks up changes to them.
+    With `reread`, which loads the settings again, it picks up changes to them. With `build_now`, no request waits
+    for the routes to be built.
     """
     first = Reading.of(settings)
     async with monitoring(os.environ) as monitor, open_gateway(settings, systems=True, monitor=monitor) as gateway:
@@ -121,7 +126,7 @@ async def replica(settings: Settings, reread: Callable[[], Settings] | None = No
             if lacking := pack.systems - gateway.systems.keys():
                 raise SetupError(f'The active pack "{pack.name}" needs a section [systems.{min(lacking)}].')
         config = uvicorn.Config(
-            build_app(gateway, settings, monitor),
+            build_app(gateway, settings, monitor, build_now=build_now),
             http=bounded_protocol(settings.limits),
             log_config=None,
             access_log=False,
@@ -149,16 +154,14 @@ async def serve(read_settings: Callable[[], Settings], host: str, port: int) -> 
     settings = read_settings()
     logs.configure(settings.log_level)
     allow_many_files()
-    async with replica(settings, read_settings) as server:
+    async with replica(settings, read_settings, build_now=True) as server:
         listener = _listen(host, port)
         # Uvicorn raises the signal again once it has stopped, which must not cut the drain short.
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, server.handle_exit)
-        gc.freeze()
-        # At Python's default of 700 the collector keeps walking requests in flight, for a twentieth of all CPU.
-        gc.set_threshold(20_000)
-        log.info("serving", host=host, port=listener.getsockname()[1], version=__version__)
-        await server.serve([listener])
+        async with running([tune_collector(server.gateway.shares)]):
+            log.info("serving", host=host, port=listener.getsockname()[1], version=__version__)
+            await server.serve([listener])
     log.info("stopped")
 
 

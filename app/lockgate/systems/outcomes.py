@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from lockgate.core.language.types import Json
+from lockgate.core.value_class import value_class
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Written:
     """The system has taken the whole write."""
 

@@ -42,7 +42,7 @@ def _spellings(declared: object) -> Spelling:
         raise ValueError("a system's money is a setting of its own, beside spellings")
     if spelling.datetime in LOCAL_TIMES and not spelling.timezone:
         raise ValueError(f'a datetime that is spelt "{spelling.datetime}" needs a timezone')
-    return spelling
+    return STANDARD if spelling == STANDARD else spelling
 
 
 Variable: TypeAlias = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]

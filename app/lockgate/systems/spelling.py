@@ -45,7 +45,7 @@ class WantedValue:
 
 def spelt(request: Request, settings: SystemSettings) -> Request:
     """Returns the request with its query and body as its system wants them. Raises `UnsafeValue`."""
-    if KINDS not in request or (settings.spellings == STANDARD and "spellings" not in request):
+    if KINDS not in request or (settings.spellings is STANDARD and "spellings" not in request):
         return request
     copy: Json = {**request, "query": deepcopy(request["query"]), "body": deepcopy(request["body"])}
     for kind, path in _typed_places(request):

@@ -13,29 +13,31 @@ from lockgate.store.identity.principals import Actor
 from lockgate.store.identity.users import VerifiedUser
 from lockgate.usecases.access import OPERATES, PROPOSES, READS_AUDIT_LOG
 from lockgate.web.challenges import NEEDED_SCOPE
-from lockgate.web.entry import enter, enter_user
+from lockgate.web.entry import enter, enter_user, first_header
 
 
 def gateway_of(request: Request) -> Gateway:
-    gateway: Gateway = request.app.state.gateway
+    gateway: Gateway = request.scope["app"].state.gateway
     return gateway
 
 
 def header(request: Request, name: str) -> str | None:
     """Returns a header's one value, as UTF-8."""
     wanted = name.lower().encode()
+    if wanted not in dict(request.scope["headers"]):
+        return None
     values: list[bytes] = [value for key, value in request.scope["headers"] if key == wanted]
     if len(values) > 1:
         raise InvalidRequest(f"The header {name} is sent twice. Send it once.")
     try:
-        return values[0].decode() if values else None
+        return values[0].decode()
     except UnicodeDecodeError:
         raise InvalidRequest(f"The header {name} is not UTF-8.") from None
 
 
 def bearer_secret(request: Request) -> str | None:
     """Returns what follows `Authorization: Bearer`, or None if the request has no such header."""
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    scheme, _, secret = first_header(request.scope, b"authorization").partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else None
 
 
@@ -44,9 +46,10 @@ async def identify(request: Request, *, to_propose: bool = False) -> Actor:
     if not secret:
         raise Unauthenticated("Send a key, as the header `Authorization: Bearer <key>`.")
     user = header(request, "Lockgate-User")
-    actor = await gateway_of(request).authenticate_bearer(secret, user, to_propose=to_propose)
+    gateway = gateway_of(request)
+    actor = await gateway.authenticate_bearer(secret, user, to_propose=to_propose)
     request.scope.get("log", {})["key"] = actor.principal.credential.stored
-    enter(gateway_of(request), request.scope, actor.principal)
+    enter(gateway, request.scope, actor.principal)
     return actor
 
 

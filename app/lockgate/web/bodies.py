@@ -6,14 +6,13 @@ from typing import Any
 
 from fastapi import Request
 from pydantic import BaseModel
-from starlette.requests import ClientDisconnect
 
 from lockgate.core.encoding import loads
 from lockgate.core.errors import InvalidRequest, TooLarge
 from lockgate.runtime.open_request import OpenRequest
 from lockgate.usecases.proposals.request import Shape, validate_body
 from lockgate.web.auth import gateway_of
-from lockgate.web.entry import OPEN_REQUEST
+from lockgate.web.entry import OPEN_REQUEST, first_header
 
 UNCOUNTED_BODY = 16 * 1024  # bytes; the share of requests bounds those up to this size
 PARSED_GROWTH = 8  # about how much larger JSON or a form is in memory
@@ -23,7 +22,7 @@ class BodyMeter:
     """Holds a body to its limit, and counts it in its principal's share of bytes before much of it is read."""
 
     def __init__(self, request: Request, most: int, what: str, growth: int) -> None:
-        declared = request.headers.get("content-length", "")
+        declared = first_header(request.scope, b"content-length")
         self._declared = int(declared) if declared.isascii() and declared.isdigit() else None
         self._request: OpenRequest | None = request.scope.get(OPEN_REQUEST)
         self._most = most
@@ -50,13 +49,12 @@ async def read_body(request: Request, most: int, what: str = "The body", *, grow
     meter = BodyMeter(request, most, what, growth)
     await meter.begin()
     chunks: list[bytes] = []
-    try:
-        async for chunk in request.stream():
-            await meter.add(chunk)
-            chunks.append(chunk)
-    except ClientDisconnect:
-        raise InvalidRequest(f"{what} was cut off.") from None
-    return b"".join(chunks)
+    while (message := await request.receive())["type"] == "http.request":
+        chunks.append(message.get("body", b""))
+        await meter.add(chunks[-1])
+        if not message.get("more_body"):
+            return b"".join(chunks)
+    raise InvalidRequest(f"{what} was cut off.")
 
 
 async def read_json(request: Request, shape: type[Shape]) -> Shape:

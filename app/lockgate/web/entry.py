@@ -42,7 +42,7 @@ class KnownCallers:
         controls = self._gateway.control.current
         path = scope["path"]
         if not path.startswith("/console"):
-            scheme, _, secret = _header(scope, b"authorization").partition(" ")
+            scheme, _, secret = first_header(scope, b"authorization").partition(" ")
             return self._bearer(controls, secret.strip()) if scheme.lower() == "bearer" else None
         if path.startswith((*_SIGNING_IN, _STATIC)):
             return None
@@ -50,7 +50,7 @@ class KnownCallers:
             people = (principal for principal in controls.principals if not principal.is_agent)
             self._by_label = {sessions.label(self._gateway.deployment, person.credential): person for person in people}
             self._labelled = controls
-        session = cookie_parser(_header(scope, b"cookie")).get(SESSION_COOKIE, "")
+        session = cookie_parser(first_header(scope, b"cookie")).get(SESSION_COOKIE, "")
         return self._by_label.get(session[: sessions.LABEL_LENGTH])
 
     def _bearer(self, controls: ControlsSnapshot, secret: str) -> Principal | None:
@@ -88,5 +88,9 @@ def enter_user(scope: Scope, user: VerifiedUser) -> None:
         request.enter(_USERS, SignOnCredential(user.id).stored, exempt=False)
 
 
-def _header(scope: Scope, wanted: bytes) -> str:
-    return next((value.decode("latin-1") for name, value in scope["headers"] if name == wanted), "")
+def first_header(scope: Scope, wanted: bytes) -> str:
+    """Returns the first value of a header, whose name is given in lower case. Empty if there is none."""
+    for name, value in scope["headers"]:
+        if name == wanted:
+            return str(value, "latin-1")
+    return ""

@@ -27,15 +27,22 @@ class ClientConnection(Protocol):
 
     def hang_up(self) -> None: ...
 
+    def join_next_writes(self) -> None: ...
+
 
 class Exchange:
-    """Stands between the server's `receive` and `send` and the application's."""
+    """Stands between the server's `receive` and `send` and the application's.
+
+    Nothing that it leaves behind refers back to it, so a request is freed without the garbage collector.
+    """
 
     def __init__(
         self, scope: Scope, receive: Receive, send: Send, shares: Shares, client_timeout: float, request_id: bytes
     ) -> None:
         self.status = 0  # until the reply has begun
-        self.request = OpenRequest(shares, scope["method"], self.hang_up)
+        self._connection: ClientConnection | None = scope.pop(CONNECTION, None)
+        self.hang_up: Callable[[], None] = self._connection.hang_up if self._connection else lambda: None
+        self.request = OpenRequest(shares, scope["method"], scope["path"], self.hang_up)
         self._scope = scope
         self._receive = receive
         self._send = send
@@ -47,13 +54,8 @@ class Exchange:
         self._body_read = False
         self._part_due: float | None = None
         self._part_size = 0
-        self._connection: ClientConnection | None = scope.get(CONNECTION)
         if self._connection:
             self._connection.on_lost = self._lost
-
-    def hang_up(self) -> None:
-        if self._connection:
-            self._connection.hang_up()
 
     def close(self) -> None:
         self.request.close()
@@ -86,7 +88,7 @@ class Exchange:
             self._start = None
             if (more or len(body) > PART) and not await self._hold_reply(start, len(body), streamed=more):
                 return
-            await self._begin(start)
+            await self._begin(start, with_body=bool(body) and self._scope["method"] != "HEAD")
         if len(body) <= PART:
             await self._send(message)
             return
@@ -109,7 +111,7 @@ class Exchange:
             self._replaced = True
         return not self._replaced
 
-    async def _begin(self, start: Message) -> None:
+    async def _begin(self, start: Message, *, with_body: bool) -> None:
         self.status = start["status"]
         pause = self._shares.pause_before_refusal(self.request.holder) if self.status in _REFUSALS else 0
         if pause and BODY_ARRIVED in self._scope:
@@ -121,6 +123,8 @@ class Exchange:
             added.append((b"connection", b"close"))
         start["headers"] = [*start.get("headers", ()), *added]
         self.request.answering = True
+        if with_body and self._connection:
+            self._connection.join_next_writes()
         await self._send(start)
 
     def _lost(self) -> None:

@@ -16,13 +16,14 @@ from lockgate.pipeline.gateway import Gateway
 from lockgate.runtime.background import log_crash
 from lockgate.runtime.fair_share import current_holder
 from lockgate.runtime.open_request import current_request
-from lockgate.web.entry import OPEN_REQUEST, KnownCallers, enter
+from lockgate.web.entry import OPEN_REQUEST, KnownCallers, enter, first_header
 from lockgate.web.exchange import Exchange
 from lockgate.web.responses import problem
 
 log = structlog.get_logger()
 
-_REQUEST_ID = re.compile(rb"[A-Za-z0-9_.-]{1,64}")
+_REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+_LEAST_RATE = 200  # requests a second, of a principal that gives way. It also gets twice its rate of proposals.
 _PROBES = ("/healthz", "/readyz")
 
 
@@ -34,19 +35,20 @@ class RequestMiddleware:
         self._gateway = gateway
         self._callers = KnownCallers(gateway)
         self._client_timeout = gateway.limits.client_timeout.total_seconds()
+        self._seconds_apart = 1 / max(_LEAST_RATE, 2 * gateway.limits.proposals_per_second)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
-        request_id = given if _REQUEST_ID.fullmatch(given) else os.urandom(8).hex().encode()
-        structlog.contextvars.bind_contextvars(request_id=request_id.decode())
+        given = first_header(scope, b"x-request-id")
+        request_id = given if _REQUEST_ID.fullmatch(given) else os.urandom(8).hex()
+        structlog.contextvars.bind_contextvars(request_id=request_id)
         noted: dict[str, object] = {}
         scope["log"] = noted
         began = time.perf_counter()
         is_probe = scope["path"] in _PROBES
-        exchange = Exchange(scope, receive, send, self._gateway.shares, self._client_timeout, request_id)
+        exchange = Exchange(scope, receive, send, self._gateway.shares, self._client_timeout, request_id.encode())
         scope[OPEN_REQUEST] = exchange.request
         current_request.set(exchange.request)
         try:
@@ -62,6 +64,7 @@ class RequestMiddleware:
             await _failed(scope, exchange, error)
         finally:
             exchange.close()
+            del scope[OPEN_REQUEST]
             if not is_probe:
                 # The route's pattern, since the path itself is the caller's text.
                 route = getattr(scope.get("route"), "path", None)
@@ -71,13 +74,17 @@ class RequestMiddleware:
     async def _let_in(self, scope: Scope, exchange: Exchange) -> None:
         gateway = self._gateway
         principal = self._callers.principal_of(scope)
+        request = exchange.request
         if principal is None:
             current_holder.set("")
-            exchange.request.enter_unidentified()
-            return
-        scope["log"]["key"] = principal.credential.stored
-        enter(gateway, scope, principal)
-        if gateway.shares.halts and not exchange.request.reserved:
+            request.enter_unidentified()
+        else:
+            scope["log"]["key"] = principal.credential.stored
+            enter(gateway, scope, principal)
+        request.refuse_repeated_search()
+        if not request.exempt and gateway.shares.must_give_way(request.holder):
+            await request.give_way(self._seconds_apart)
+        if principal and gateway.shares.halts and not request.reserved:
             await gateway.shares.let_halts_pass()
 
 

@@ -39,5 +39,11 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, 
 
 
 def refusal(error: RequestError) -> Response:
+    """Returns the reply to a refused request, and lets go of the frames that raised it.
+
+    They refer to the error in turn, so a flood's refusals would pile up for the garbage collector, which stops all.
+    """
+    error.__traceback__ = None
+    error.__context__ = None
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, InsufficientScope) else None
     return problem(status_of(error), error.detail, headers, **error.extra)

@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from lockgate.core.case import Found, KeyHistory, KeyOwner
+from lockgate.core.decision.decide import takes_one_round
 from lockgate.core.decision.key_status import KeyStatus
 from lockgate.core.decision.totals import window_start
-from tests.core.decision.depot import DOWN, bin_, decided, gather, outcome, pay, pick, set_state
+from tests.core.decision.depot import CATALOG, DOWN, bin_, decided, gather, outcome, pay, pick, set_state
 
 EXECUTED = KeyHistory(KeyOwner("executed", same=True, proposal="p1"))
 
@@ -18,6 +19,14 @@ def test_a_step_is_decided_on_what_the_earlier_ones_leave():
     assert outcome(pick(40), pick(41, "s2")) == ("accept", [])
     decision = decided(pick(40), pick(41, "s2"), pick(20, "s3"))
     assert [(reason.code, reason.step) for reason in decision.reasons] == [("stock_below_zero", 2)]
+
+
+def test_reads_are_asked_for_once_only_if_none_depends_on_another():
+    proposals = [pick(), pay("1.00"), set_state("sealed"), ("move", {"from_id": "b1", "to_id": "b2", "units": 1})]
+    found = [(takes_one_round(CATALOG, case), len(rounds)) for case, rounds in map(gather, proposals)]
+    assert {once for once, _ in found} == {True, False}
+    assert all(rounds <= 1 for once, rounds in found if once)
+    assert not takes_one_round(CATALOG, gather(set_state("sealed"), set_state("closed"))[0])
 
 
 def test_an_earlier_step_can_make_a_later_one_right():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from lockgate.core.language.evaluator import per_item
-from lockgate.core.language.tree import Expression, Template
+from lockgate.core.language.tree import Expression, Lookup, Template
 from lockgate.core.language.types import Type
 from lockgate.core.pack.model import Action, Fact, Rule
 
@@ -14,6 +14,7 @@ from lockgate.core.pack.model import Action, Fact, Rule
 @dataclass(frozen=True, slots=True)
 class CompiledAction:
     leading: tuple[Fact, ...]  # the facts that read, or that a read or a total's `per` is computed from
+    independent_reads: bool  # no read's arguments depend on what another read gives
     named: tuple[str, ...]  # facts and totals
     exclusive: frozenset[str]  # the facts that it changes or locks
     rules: tuple[Rule, ...]  # those with `each` are ready to run for all items in one `loop_environment`
@@ -26,13 +27,25 @@ def compile_action(action: Action) -> CompiledAction:
     for fact in reversed(action.facts):
         if fact.value.node.reads or fact.name in needed:
             needed |= {fact.name, *fact.value.names}
+    leading = tuple(fact for fact in action.facts if fact.name in needed)
     return CompiledAction(
-        tuple(fact for fact in action.facts if fact.name in needed),
+        leading,
+        _are_independent(action, leading),
         (*(fact.name for fact in action.facts), *(total.name for total in action.totals)),
         action.locks.union((effect.fact for effect in action.effects), (fact for fact, _ in action.may_change)),
         tuple(_looped(rule, rule.each.variable) if rule.each else rule for rule in action.rules),
         _priced_by(action.params, {fact.name for fact in action.facts}),
     )
+
+
+def _are_independent(action: Action, leading: tuple[Fact, ...]) -> bool:
+    arguments = [part.node for total in action.totals for part in total.per]
+    for fact in leading:
+        if not isinstance(lookup := fact.value.node, Lookup):
+            return False
+        arguments += lookup.args
+    facts = {fact.name for fact in action.facts}
+    return all(not argument.reads and facts.isdisjoint(argument.free) for argument in arguments)
 
 
 def _priced_by(declared: Type, names: set[str]) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from decimal import Decimal
 
 from lockgate.core.case import Case, Read, Reason, ReviewRequirement
@@ -26,6 +26,7 @@ from lockgate.core.decision.validate import malformed
 from lockgate.core.language.tree import Env, RuleError
 from lockgate.core.language.types import Json, Record
 from lockgate.core.pack.model import Verdict
+from lockgate.core.value_class import value_class
 
 STAND_IN_KEY = "00000000-0000-0000-0000-000000000000"
 TRANSIENT = frozenset({"fact_unavailable", "busy", "halted"})
@@ -34,14 +35,14 @@ _CONFLICT = KeyStatus.CONFLICT
 _CONFLICTS = (KeyStatus.CONFLICT, KeyStatus.REPEATED_OR_CONFLICT)
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class MeasureValue:
     name: str
     value: Decimal
     unit: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class StepDecision:
     key_status: KeyStatus = KeyStatus.NEW
     checked: tuple[str, ...] = ()  # the rules that were evaluated and passed
@@ -59,7 +60,7 @@ class StepDecision:
         return self.key_status is KeyStatus.REPLAYED
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Decision:
     verdict: Verdict
     reasons: tuple[Reason, ...]
@@ -82,8 +83,9 @@ class Decision:
     @property
     def transient(self) -> bool:
         """Whether the same proposal may pass a moment later."""
-        degrading = [reason.code for reason in self.reasons if reason.verdict is Verdict.DEGRADE]
-        return self.verdict is Verdict.DEGRADE and TRANSIENT.issuperset(degrading)
+        if self.verdict is not Verdict.DEGRADE:
+            return False
+        return TRANSIENT.issuperset(reason.code for reason in self.reasons if reason.verdict is Verdict.DEGRADE)
 
 
 def strictest(reasons: Iterable[Reason]) -> Verdict:
@@ -98,6 +100,13 @@ def next_reads(catalog: Catalog, case: Case) -> dict[Read, ReadRequest]:
     if not case.refusals and (unused := _as_if_unused(catalog, case)):
         requests |= PlanEvaluator(catalog, case, unused).pending_reads()
     return requests
+
+
+def takes_one_round(catalog: Catalog, case: Case) -> bool:
+    """Whether nothing can be left to read once the first requests of `next_reads` are answered."""
+    if len(case.steps) > 1 or case.steps[0].prior.holder is not None:
+        return False
+    return compile_action(catalog.actions[case.steps[0].action][1]).independent_reads
 
 
 def step_contexts(catalog: Catalog, case: Case) -> list[StepContext]:

@@ -18,6 +18,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Final, Literal, NotRequired, TypeAlias, TypedDict
 from urllib.parse import quote
 
@@ -129,7 +130,8 @@ def fill_results(call: Json, results: Mapping[str, Json]) -> Json:
 
 def as_decided(call: Json) -> Json:
     """Returns what replays and reviews compare: the call without `kinds`, which earlier releases did not keep."""
-    decided = {name: part for name, part in call.items() if name != KINDS}
+    decided = dict(call)
+    decided.pop(KINDS, None)
     if call.get("find"):
         decided["find"] = as_decided(call["find"])
     return decided
@@ -145,23 +147,23 @@ def shown(node: Json) -> Json:
     return _map_leaves(node, _shown)
 
 
-def resolve(node: Json, decimal: Callable[[Decimal, int | None], Json]) -> Json:
+def resolve(node: Json, decimal: Callable[[str, int | None], Json]) -> Json:
     """Returns part of a filled call with no leaves left.
 
-    `decimal` gets each decimal and its currency's places, if any.
+    `decimal` gets each decimal's text, and its currency's places, if any.
     """
+    return _map_leaves(node, partial(_resolved, decimal))
 
-    def leaf(node: Json) -> Json:
-        match node[TAG]:
-            case "decimal":
-                return decimal(Decimal(node["value"]), node.get("currency_places"))
-            case "number":
-                return Decimal(node["value"])
-            case "record":
-                return dict(_map_leaves(node["fields"], leaf))
-        raise UnsafeValue("the call still waits for an earlier call's result", ["result"])
 
-    return _map_leaves(node, leaf)
+def _resolved(decimal: Callable[[str, int | None], Json], leaf: Json) -> Json:
+    match leaf[TAG]:
+        case "decimal":
+            return decimal(leaf["value"], leaf.get("currency_places"))
+        case "number":
+            return Decimal(leaf["value"])
+        case "record":
+            return dict(resolve(leaf["fields"], decimal))
+    raise UnsafeValue("the call still waits for an earlier call's result", ["result"])
 
 
 def to_text(value: Json) -> str:
@@ -189,7 +191,11 @@ def _map_leaves(node: Json, leaf: Callable[[Json], Json]) -> Json:
     if isinstance(node, dict):
         if TAG in node:
             return leaf(node)
-        return {name: value if type(value) is str else _map_leaves(value, leaf) for name, value in node.items()}
+        mapped = dict(node)
+        for name, value in node.items():
+            if type(value) is not str:
+                mapped[name] = _map_leaves(value, leaf)
+        return mapped
     if isinstance(node, list):
         return [_map_leaves(item, leaf) for item in node]
     return node

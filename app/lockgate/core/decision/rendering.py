@@ -90,13 +90,17 @@ def _with_kinds(request: Json) -> Json:
 
 
 def _plain(node: Json, path: list[str | int], kinds: dict[str, list[list[str | int]]]) -> Json:
+    """Returns the node with no `_Typed` in it. Lists and objects, which were just rendered, are changed in place."""
     if type(node) is _Typed:
         kinds.setdefault(node.kind, []).append(path)
         return node.json
-    if type(node) is dict:
-        return {name: part if type(part) is str else _plain(part, [*path, name], kinds) for name, part in node.items()}
-    if type(node) is list:
-        return [_plain(item, [*path, position], kinds) for position, item in enumerate(node)]
+    if type(node) is dict or type(node) is list:
+        for place, part in node.items() if type(node) is dict else enumerate(node):
+            if type(part) is _Typed:
+                kinds.setdefault(part.kind, []).append([*path, place])
+                node[place] = part.json
+            elif type(part) is not str:
+                _plain(part, [*path, place], kinds)
     return node
 
 
@@ -211,6 +215,8 @@ def _text(template: Template, slot: Slot) -> Render:
     parts = [_part(part, slot) for part in template.parts]
     if any(isinstance(part, ResultField) for part in template.parts):
         return lambda env: {TAG: "text", "parts": [part(env) for part in parts]}
+    if len(parts) == 1:
+        return parts[0]
     return lambda env: "".join([part(env) for part in parts])
 
 
@@ -268,7 +274,7 @@ def _record_writer(type_: Type) -> Write:
         for name, write in fields:
             if (value := record.get(name)) is not None:
                 written[name] = write(value, env) if write else value
-        return as_object(written)
+        return as_object(written) if TAG in written else written
 
     return write_record
 

@@ -26,9 +26,10 @@ from lockgate.core.pack.model import (
     Total,
     Verdict,
 )
+from lockgate.core.value_class import value_class
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class ReadRequest:
     """What is needed to answer a `Read`."""
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal, DecimalException
+from functools import cache
+from typing import TypeAlias
 
 from lockgate.core.language.datetimes import parse_date, parse_datetime
 from lockgate.core.language.decimals import (
@@ -25,6 +27,8 @@ from lockgate.core.language.text import matches
 from lockgate.core.language.tree import Env
 from lockgate.core.language.types import Json, Kind, Type, Value
 from lockgate.core.language.value_codec import to_json
+
+ScalarReader: TypeAlias = Callable[[Type, Json, tzinfo | None], Value]
 
 DEFAULT_MAX_LENGTH = 4000
 DEFAULT_MAX_DIGITS = 18  # before the point, in a parameter with no `min` or `max` of its own
@@ -51,6 +55,12 @@ def read_scalar(type: Type, raw: Json, zone: tzinfo | None) -> Value:
     if type.values and not isinstance(value, str) and value not in map(Decimal, type.values):
         raise InvalidScalar(f"must be one of {', '.join(type.values[:_MAX_LISTED])}")
     return value
+
+
+def scalar_reader(type: Type) -> ScalarReader | None:
+    """Returns `read_scalar`, or just the part of it that this type needs. None if the type is not a scalar's."""
+    bounded = type.min is not None or type.max is not None or (type.values and type.kind is not Kind.ENUM)
+    return read_scalar if bounded and type.kind in _READERS else _READERS.get(type.kind)
 
 
 def from_minor_units(type: Type, amount: Decimal, env: Env, spelling: Spelling) -> Decimal:
@@ -120,17 +130,17 @@ def wrong_kind(declared: Type, raw: Json) -> InvalidScalar:
     return InvalidScalar(f"must be {wanted(declared)}, but is {given}")
 
 
-def _string(type: Type, raw: Json) -> str:
+def _not_text(type: Type, raw: Json) -> InvalidScalar:
     if type.kind is Kind.TEXT and raw.__class__ in (int, Decimal):
         # As a number it may have lost leading zeros, and would then make another business key.
-        raise InvalidScalar(f"{wrong_kind(type, raw)}. Put it in quotes")
-    if not isinstance(raw, str):
-        raise wrong_kind(type, raw)
-    return raw
+        return InvalidScalar(f"{wrong_kind(type, raw)}. Put it in quotes")
+    return wrong_kind(type, raw)
 
 
 def _text(type: Type, raw: Json, zone: tzinfo | None) -> str:
-    text = _string(type, raw)
+    if not isinstance(raw, str):
+        raise _not_text(type, raw)
+    text = raw
     if (not text.isascii() or "\0" in text) and _UNSTORABLE.search(text):
         raise InvalidScalar("must not hold a NUL character or half of a surrogate pair")
     if type.format:
@@ -138,7 +148,7 @@ def _text(type: Type, raw: Json, zone: tzinfo | None) -> str:
         if spelling is None:
             raise InvalidScalar(f"must be {wanted(type)}")
         text = spelling
-    most = type.max_length if zone else longest(type)
+    most = type.max_length if zone or len(text) <= DEFAULT_MAX_LENGTH else longest(type)
     if most is not None and len(text) > most:
         raise InvalidScalar(f"must have at most {plural(most, 'character')}")
     if type.min_length and len(text) < type.min_length:
@@ -151,7 +161,9 @@ def _text(type: Type, raw: Json, zone: tzinfo | None) -> str:
 
 
 def _enum(type: Type, raw: Json, zone: tzinfo | None) -> str:
-    if _string(type, raw) not in type.values:
+    if not isinstance(raw, str):
+        raise wrong_kind(type, raw)
+    if raw not in type.values:
         hint = "" if zone or type.personal else closest(raw, type.values)
         raise InvalidScalar(f"must be {wanted(type)}{hint and '.'}{hint}")
     return str(raw)
@@ -192,7 +204,15 @@ def _int(type: Type, raw: Json, zone: tzinfo | None) -> int:
     return value
 
 
+@cache
+def _written_at(places: int) -> re.Pattern[str]:
+    """Returns the form of an amount that is neither too large nor negative, and has exactly these places."""
+    return re.compile(rf"[0-9]{{1,{DEFAULT_MAX_DIGITS}}}\.[0-9]{{{places}}}")
+
+
 def _decimal(type: Type, raw: Json, zone: tzinfo | None) -> Decimal:
+    if type.places and not type.unrounded and isinstance(raw, str) and _written_at(type.places).fullmatch(raw):
+        return Decimal(raw)
     # An agent's string is exact. Stored parameters are strings too, and so are read again as they were decided.
     may_be_noisy = zone is not None or not isinstance(raw, str)
     if isinstance(raw, str):
@@ -213,20 +233,24 @@ def _decimal(type: Type, raw: Json, zone: tzinfo | None) -> Decimal:
 
 
 def _date(type: Type, raw: Json, zone: tzinfo | None) -> date:
-    value = parse_date(_string(type, raw))
+    if not isinstance(raw, str):
+        raise wrong_kind(type, raw)
+    value = parse_date(raw)
     if value is None:
         raise InvalidScalar(f"must be {wanted(type)}")
     return value
 
 
 def _datetime(type: Type, raw: Json, zone: tzinfo | None) -> datetime:
-    value = parse_datetime(_string(type, raw), zone)
+    if not isinstance(raw, str):
+        raise wrong_kind(type, raw)
+    value = parse_datetime(raw, zone)
     if value is None:
         raise InvalidScalar(f"must be {wanted(type)}")
     return value
 
 
-_READERS: dict[Kind, Callable[[Type, Json, tzinfo | None], Value]] = {
+_READERS: dict[Kind, ScalarReader] = {
     Kind.TEXT: _text,
     Kind.ENUM: _enum,
     Kind.BOOL: _bool,

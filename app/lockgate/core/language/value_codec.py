@@ -16,6 +16,8 @@ _AS_THEY_ARE = frozenset({str, int, bool, type(None)})
 
 
 def to_json(value: Value) -> Json:
+    if type(value) is Decimal and value and "E" not in (text := str(value)):
+        return text
     if type(value) in _AS_THEY_ARE:
         return value
     if isinstance(value, dict):

@@ -18,7 +18,16 @@ from lockgate.core.language.errors import InvalidValue, closest
 from lockgate.core.language.jmespath import ends_early_at, holds, pick
 from lockgate.core.language.loose_forms import from_text, is_blank, is_placeholder
 from lockgate.core.language.maps import Map
-from lockgate.core.language.scalars import InvalidScalar, from_minor_units, in_currency, read_scalar, wanted, wrong_kind
+from lockgate.core.language.scalars import (
+    InvalidScalar,
+    ScalarReader,
+    from_minor_units,
+    in_currency,
+    read_scalar,
+    scalar_reader,
+    wanted,
+    wrong_kind,
+)
 from lockgate.core.language.spelling import STANDARD, Spelling
 from lockgate.core.language.spelt_values import standard_form
 from lockgate.core.language.tree import Env
@@ -116,15 +125,20 @@ class _Parameters:
         aliases = type.aliases
         if aliases:
             raw = self._without_aliases(type, raw)
-        record = {}
-        for name, field in type.fields.items():
-            place = prefix + aliases.get(name, name)
-            if name in raw:
-                record[name] = self.read(field, raw[name], place)
+        record: Record = {}
+        for name, field, read_directly in _parameter_fields(type):
+            if name not in raw:
+                record[name] = None
+                if not field.optional:
+                    self.report(prefix + aliases.get(name, name), f"is missing. It must be {wanted(field)}")
                 continue
-            record[name] = None
-            if not field.optional:
-                self.report(place, f"is missing. It must be {wanted(field)}")
+            if read_directly:
+                try:
+                    record[name] = read_directly(field, raw[name], None)
+                    continue
+                except InvalidScalar:
+                    pass  # `read` knows the looser forms, and reports the fault
+            record[name] = self.read(field, raw[name], prefix + aliases.get(name, name))
         if not type.ignore_extra and not raw.keys() <= record.keys():
             unused = [aliases.get(name, name) for name in type.fields if name not in raw]
             for name in raw:
@@ -149,6 +163,21 @@ class _Parameters:
     def _map(self, type: Type, raw: Json, where: str) -> Map:
         pairs = _pairs(type, raw, self._most(type), None)
         return Map((key, self.read(type.value, part, _entry(type, where, key))) for key, part in pairs.items())
+
+
+@lru_cache(maxsize=4096)
+def _parameter_fields(type: Type) -> list[tuple[str, Type, ScalarReader | None]]:
+    """Returns a record's fields, each scalar one with its reader."""
+    return [(name, field, scalar_reader(field)) for name, field in type.fields.items()]
+
+
+@lru_cache(maxsize=4096)
+def _reply_fields(type: Type, *, standard: bool) -> list[tuple[str, Type, ScalarReader | None]]:
+    """Returns a record's fields. One has its reader if it is under its own name, in the standard spelling."""
+    return [
+        (name, field, read if standard and not (field.source or field.spelling or field.currency) else None)
+        for name, field, read in _parameter_fields(type)
+    ]
 
 
 def _entry(type: Type, where: str, key: str) -> str:
@@ -267,10 +296,7 @@ class _Reply:
             return None
         try:
             if type.kind is _RECORD:
-                if not isinstance(raw, dict):
-                    raise wrong_kind(type, raw)
-                prefix = f"{where}." if where else ""
-                return {name: self._field(field, name, raw, prefix + name) for name, field in type.fields.items()}
+                return self._record(type, raw, where)
             if type.kind is _MAP:
                 return self._map(type, raw, where)
             if type.kind is _LIST:
@@ -312,6 +338,20 @@ class _Reply:
         if type.kind in MOMENTS and spelling.means_absent(raw):
             raise InvalidScalar("is blank, but is neither nullable nor optional")
         return read_scalar(type, standard_form(type, raw, spelling), self.zone)
+
+    def _record(self, type: Type, raw: Json, where: str) -> Record:
+        if not isinstance(raw, dict):
+            raise wrong_kind(type, raw)
+        record = {}
+        for name, field, read_directly in _reply_fields(type, standard=self.system is STANDARD):
+            if read_directly:
+                try:
+                    record[name] = read_directly(field, raw.get(name), self.zone)
+                    continue
+                except InvalidScalar:
+                    pass  # `_field` knows what stands for an absent value, and reports the fault
+            record[name] = self._field(field, name, raw, f"{where}.{name}" if where else name)
+        return record
 
     def _map(self, type: Type, raw: Json, where: str) -> Map:
         # PHP has one type for lists and maps, and writes an empty one as [].

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from lockgate.core.case import Case
 from lockgate.core.decision.case_codec import proposed_steps
 from lockgate.core.decision.decide import Decision
 from lockgate.core.decision.undo import undo_of
-from lockgate.core.errors import RateLimited, ServiceUnavailable
+from lockgate.core.errors import NotFound, RateLimited, ServiceUnavailable
 from lockgate.core.language.types import Json
 from lockgate.core.lifecycle import Status
 from lockgate.pipeline.admission.decide import AdmissionResult, Attempt, DecisionLoop
@@ -27,7 +28,7 @@ from lockgate.runtime.open_request import load_turn
 from lockgate.store.ledger.proposal import Proposal, Step, parse
 from lockgate.store.ledger.update import ProposalUpdate
 
-_FIRST_POLL = 0.01
+_POLL_TICK = 0.02  # seconds. Polls are made on whole ticks, so that many share one statement.
 _LONGEST_POLL = 0.25
 
 
@@ -82,37 +83,46 @@ async def wait_for_change(
     context: PipelineContext, proposal_id: str, status: Status, deadline: float, stopping: Callable[[], bool]
 ) -> Proposal | None:
     """Returns the proposal once it has another status. None at `deadline` on the monotonic clock, or on `stopping`."""
-    pauses = growing_pauses(_FIRST_POLL, _LONGEST_POLL)
-    while not (context.background.draining or stopping()) and time.monotonic() < deadline:
-        await asyncio.sleep(min(next(pauses), deadline - time.monotonic()))
+    pauses = growing_pauses(_POLL_TICK if status is Status.EXECUTING else _LONGEST_POLL / 4, _LONGEST_POLL)
+    while not (context.background.draining or stopping()) and (now := time.monotonic()) < deadline:
+        due = now + next(pauses)
+        await asyncio.sleep(min(due - due % _POLL_TICK, deadline) - now)
         # What was last known of it is still true, and an error would say that nothing was sent.
-        with suppress(ServiceUnavailable, RateLimited):
-            async with load_turn():
-                if changed := await context.ledger.load_if_status_changed(proposal_id, status):
-                    return changed
+        with suppress(ServiceUnavailable, RateLimited, NotFound):
+            if await context.ledger.has_left(proposal_id, status):
+                async with load_turn():
+                    proposal = await context.ledger.load(proposal_id)
+                if proposal.status is not status:
+                    return proposal
     return None
 
 
 async def _decide_and_send(context: PipelineContext, loop: DecisionLoop, *, wait: bool) -> AdmissionResult:
     """Decides, sends what was accepted, and with `wait` polls for the outcome until `outcome_wait` has passed.
 
-    The work runs in tasks of its own, so that a caller who goes away changes nothing.
+    The work runs in a task of its own, so that a caller who goes away changes nothing.
     """
-    background = context.background
-    deadline = time.monotonic() + context.limits.outcome_wait.total_seconds()
+    outcome_wait = context.limits.outcome_wait.total_seconds()
+    deadline = time.monotonic() + outcome_wait
+    decided: asyncio.Future[AdmissionResult] = asyncio.get_running_loop().create_future()
 
-    async def start() -> tuple[AdmissionResult, asyncio.Task[Proposal | None] | None]:
+    async def decide_and_send() -> Proposal | None:
         result = await loop.decide_and_commit()
+        decided.set_result(result)
         if result.send_deadline is None:
-            return result, None
-        return result, background.spawn(delivery.send(context, result.proposal, result.send_deadline))
+            return result.proposal
+        return await delivery.send(context, result.proposal, result.send_deadline)
 
-    result, sending = await asyncio.shield(background.spawn(start()))
-    proposal = result.proposal
-    if sending:
-        await asyncio.wait([sending], timeout=max(deadline - time.monotonic(), 0))
-        finished = sending.done() and not sending.cancelled() and not sending.exception()
-        proposal = (sending.result() if finished else None) or parse(result.stored)
+    work = context.background.spawn(decide_and_send())
+    await asyncio.wait([work], timeout=outcome_wait)
+    if not decided.done():
+        either: list[asyncio.Future[Any]] = [work, decided]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    if not decided.done():
+        await work  # which raises what kept it from being decided
+    result = decided.result()
+    finished = work.done() and not work.cancelled() and not work.exception()
+    proposal = (work.result() if finished else None) or parse(result.stored)
     if wait and proposal.status is Status.EXECUTING:
         proposal = await wait_for_change(context, proposal.id, proposal.status, deadline, lambda: False) or proposal
     return result if proposal is result.proposal else replace(result, proposal=proposal)

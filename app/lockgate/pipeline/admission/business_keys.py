@@ -131,7 +131,7 @@ class KeyLookup:
     def steps(self) -> tuple[Step, ...]:
         """Returns the steps with what is known of their keys by now."""
         pairs = zip(self._steps, self.keyed, strict=True)
-        return tuple(replace(step, prior=keyed.prior, wire_keys=self._wire_keys(step, keyed)) for step, keyed in pairs)
+        return tuple([Step(s.action, s.params, s.key, keyed.prior, self._wire_keys(s, keyed)) for s, keyed in pairs])
 
     def holders(self) -> list[Proposal]:
         """Returns the proposals that hold any of the keys, the latest first."""
@@ -162,7 +162,7 @@ class KeyLookup:
 
     def _wire_keys(self, step: Step, keyed: StepKey) -> tuple[str, ...]:
         calls = range(len(self._catalog.actions[step.action][1].write))
-        return tuple(hashing.wire_key(self._context.deployment, keyed.key, call, keyed.generation) for call in calls)
+        return tuple([hashing.wire_key(self._context.deployment, keyed.key, call, keyed.generation) for call in calls])
 
     async def _load_earlier(self, answers: tuple[KeyAnswer, ...]) -> None:
         for answer in answers:

@@ -21,6 +21,7 @@ from lockgate.core.decision.validate import validate
 from lockgate.core.language.types import Json
 from lockgate.core.lifecycle import LIVE, Status
 from lockgate.core.pack.model import Verdict
+from lockgate.core.value_class import value_class
 from lockgate.pipeline.admission.after_restore import LostWriteSearch
 from lockgate.pipeline.admission.business_keys import KeyLookup
 from lockgate.pipeline.admission.contention import ClaimWaiter
@@ -54,7 +55,7 @@ _REVOKED = "The key that proposed this has been revoked."
 _NO_ROLE = "Whoever started this undo no longer has a role that may."
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class AdmissionResult:
     """A decided proposal, with what is needed to send it and to answer its caller."""
 

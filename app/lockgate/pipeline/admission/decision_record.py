@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from datetime import datetime
 
 from lockgate.core import case as cases
@@ -19,6 +18,7 @@ from lockgate.core.language.types import Json, Type
 from lockgate.core.language.values import to_json
 from lockgate.core.lifecycle import LIVE, Status
 from lockgate.core.pack.model import Action, Pack, Verdict
+from lockgate.core.value_class import replace
 from lockgate.pipeline.admission.business_keys import StepKey
 from lockgate.pipeline.predictions import predictions_of
 from lockgate.store.audit.event_types import EventType

@@ -53,23 +53,25 @@ class CallRef:
     @property
     def data(self) -> dict[str, Json]:
         """Names the call in an event."""
-        return {"step": self.position, "call": self.number, "system": self.call.system, "key": self.call.wire_key}
+        request = self.call.request
+        return {"step": self.position, "call": self.number, "system": request["system"], "key": request["key"]}
 
 
 def pending(proposal: Proposal) -> CallRef | None:
     """Returns the call that is next to be written."""
     found = proposal.pending()
-    return CallRef.of(proposal, *found) if found else None
+    return CallRef(*found, proposal.steps[found[0]]) if found else None
 
 
 def authorise(update: ProposalUpdate, ref: CallRef, settings: SystemSettings, now: datetime) -> None:
     """Adds an attempt at the call, and its lease, to the update."""
     lease_ends_at = now + timing.lease(settings)
     idempotency = settings.idempotency_of(ref.call.request)
-    ref.call = ref.call.attempted(now, lease_ends_at, idempotency.place if idempotency else "")
+    call = ref.call.attempted(now, lease_ends_at, idempotency.place if idempotency else "")
+    ref.call = call
     update.proposal.due_at = lease_ends_at
-    baseline = {"baseline": ref.call.baseline} if ref.call.baseline else {}
-    update.log(EventType.CALL_ATTEMPTED, now, ref.data | {"attempt": ref.call.attempts} | baseline)
+    baseline = {"baseline": call.baseline} if call.baseline else {}
+    update.log(EventType.CALL_ATTEMPTED, now, ref.data | {"attempt": call.attempts} | baseline)
 
 
 def log_outcome(update: ProposalUpdate, ref: CallRef, outcome: Outcome, now: datetime) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 
 from sqlalchemy import text
@@ -12,6 +12,7 @@ from sqlalchemy import text
 from lockgate import __version__
 from lockgate.core.encoding import canonical, dumps
 from lockgate.core.language.types import Json
+from lockgate.core.value_class import value_class
 from lockgate.store.audit.compression import compress
 from lockgate.store.audit.event_types import EventType
 from lockgate.store.db.database import Connection
@@ -21,7 +22,7 @@ GATEWAY = "lockgate"  # the actor of what nobody asked for; no principal may hav
 _APPEND = text("SELECT append_events(ARRAY[CAST(:batch AS jsonb)])")
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Event:
     type: EventType
     at: datetime

@@ -223,14 +223,14 @@ class _Index:
 
     def __init__(self) -> None:
         self._kinds: dict[object, tuple[list[Term], list[int]]] = {}
-        self._proposals: dict[str | None, tuple[list[Term], list[int]]] = {}
+        self._proposals: dict[str | None, tuple[Row[Any], list[int]]] = {}
 
     def add(self, position: int, envelope: Envelope, proposal: Row[Any], earlier: list[int] | None) -> None:
         kind = position if envelope.type in AGENTS_OWN else (envelope.type, envelope.actor)
         if kind not in self._kinds:
             self._kinds[kind] = own_terms(envelope), []
         if envelope.proposal not in self._proposals:
-            self._proposals[envelope.proposal] = proposal_terms(proposal), []
+            self._proposals[envelope.proposal] = proposal, []
         self._kinds[kind][1].append(position)
         self._proposals[envelope.proposal][1].extend((position, *(earlier or ())))
 
@@ -238,8 +238,14 @@ class _Index:
         return {proposal: positions for proposal, (_, positions) in self._proposals.items()}
 
     def postings(self, number: Callable[[Term], int]) -> list[dict[str, object]]:
+        alike: dict[bytes, tuple[list[Term], list[int]]] = {}
+        for proposal, positions in self._proposals.values():
+            columns = dumps(proposal[3:])
+            if columns not in alike:
+                alike[columns] = proposal_terms(proposal), []
+            alike[columns][1].extend(positions)
         posted: defaultdict[Term, set[int]] = defaultdict(set)
-        for terms, positions in (*self._kinds.values(), *self._proposals.values()):
+        for terms, positions in (*self._kinds.values(), *alike.values()):
             for term in terms:
                 posted[term].update(positions)
         rows: list[dict[str, object]] = []

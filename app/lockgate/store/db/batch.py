@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import os
-import socket
 import time
 from collections import deque
 from collections.abc import Callable
@@ -14,20 +11,20 @@ from datetime import datetime
 from typing import NamedTuple
 
 import orjson
-import psycopg
 from psycopg import errors
 
 from lockgate.core.encoding import dumps
 from lockgate.core.errors import ServiceUnavailable
 from lockgate.core.language.types import Json
-from lockgate.store.db.database import OUTAGES, Database, Session, unavailable
+from lockgate.store.db.batch_session import BatchSession
+from lockgate.store.db.database import OUTAGES, Database, unavailable
 
 MAX_GROUP = 64
 MAX_QUEUED = 4096
 STATEMENT_SECONDS = 20.0
 # One statement at a time makes the groups large. Another lane opens only when the queue stands still this long.
 _PATIENCE = 0.02
-_RUN = b"CALL run_batch(%s, %s, %s::jsonb, NULL)"
+_RUN = b"CALL run_batch($1, $2, $3::jsonb, NULL)"
 # Postgres is well, and has rolled the statement back.
 _CONTENTION = (errors.LockNotAvailable, errors.DeadlockDetected, errors.SerializationFailure, errors.QueryCanceled)
 _TRIES_UNDER_CONTENTION = 3
@@ -57,12 +54,12 @@ class Batcher:
         self, db: Database, function: str, lanes: int, argument: Callable[[list[Json]], Json] = lambda items: items
     ) -> None:
         self._db = db
-        self._function = function
+        self._function = function.encode()
         self.disk_full_at: float | None = None  # on the monotonic clock, if that is how the last statement ended
         self._argument = argument
         self._lanes = lanes
         self._queue: deque[_Waiter] = deque()
-        self._idle: list[Session] = []
+        self._idle: list[BatchSession] = []
         self._running: set[asyncio.Task[None]] = set()
         self._open = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -132,8 +129,10 @@ class Batcher:
 
     async def _run_despite_contention(self, items: list[Json]) -> list[BatchResult]:
         for _ in range(_TRIES_UNDER_CONTENTION - 1):
-            with contextlib.suppress(*_CONTENTION):
+            try:
                 return await self._run(items)
+            except _CONTENTION:
+                continue
         return await self._run(items)
 
     async def _run(self, items: list[Json]) -> list[BatchResult]:
@@ -148,22 +147,19 @@ class Batcher:
                 for item in items:
                     item["again"] = True
                 argument = self._argument(items)
-        return await self._execute(await self._db.connect(), argument)
+        return await self._execute(BatchSession(await self._db.connect()), argument)
 
-    async def _execute(self, connection: Session, argument: Json) -> list[BatchResult]:
-        watchdog = asyncio.get_running_loop().call_later(STATEMENT_SECONDS, _abort_connection, connection)
+    async def _execute(self, connection: BatchSession, argument: Json) -> list[BatchResult]:
+        stamp = self._db.stamp
         try:
-            parameters = (self._function, self._db.stamp, dumps(argument).decode())
+            parameters = (self._function, stamp.encode() if stamp else None, dumps(argument))
             asked_at = time.monotonic()
-            cursor = await connection.execute(_RUN, parameters)
-            (row,) = await cursor.fetchall()
+            reply = await connection.value_of(_RUN, parameters, STATEMENT_SECONDS)
         except BaseException:
             await connection.close()
             raise
-        finally:
-            watchdog.cancel()
         self._idle.append(connection)
-        result = orjson.loads(row[0])
+        result = orjson.loads(reply)
         now = datetime.fromisoformat(result["now"])
         self._db.clock.observe(now, asked_at)
         return [BatchResult(now, result["epoch"], answer) for answer in result["each"]]
@@ -174,9 +170,3 @@ def _fail(group: list[_Waiter], failure: Exception, cause: BaseException | None)
     for waiter in group:
         if not waiter.future.done():
             waiter.future.set_exception(failure)
-
-
-def _abort_connection(connection: Session) -> None:
-    """Ends a wait for a server that has frozen, and so would not answer a cancel request either."""
-    with contextlib.suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(connection.fileno())) as line:
-        line.shutdown(socket.SHUT_RDWR)

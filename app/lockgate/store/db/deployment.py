@@ -7,6 +7,8 @@ import uuid
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 from sqlalchemy import select, update
 from sqlalchemy.dialects.postgresql import insert
 
@@ -26,13 +28,13 @@ class Deployment:
         """Returns the HMAC-SHA-256 of the parts, encoded without ambiguity. No two purposes share a value."""
         keyed = _keyed(self.secret).copy()
         keyed.update(dumps((purpose, *parts)))
-        return keyed.digest()
+        return keyed.finalize()
 
 
 @lru_cache(maxsize=8)
-def _keyed(secret: bytes) -> hmac.HMAC:
+def _keyed(secret: bytes) -> HMAC:
     """Setting the key up costs more than a short message does."""
-    return hmac.new(secret, digestmod="sha256")
+    return HMAC(secret, SHA256())
 
 
 async def create_deployment(connection: Connection, secret: str) -> None:

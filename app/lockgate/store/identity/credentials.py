@@ -6,6 +6,7 @@ A proposal and a vote store theirs as text, and count only while `ControlsSnapsh
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 
@@ -48,6 +49,7 @@ class ClientCredential:
 CallerCredential: TypeAlias = ApiKeyCredential | SignOnCredential | ClientCredential
 
 
+@lru_cache(maxsize=1024)
 def read_credential(stored: str) -> CallerCredential:
     """Returns the credential that has this stored text."""
     match stored.split(":"):

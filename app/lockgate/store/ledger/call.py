@@ -7,12 +7,14 @@ and the defaults stand for what is not.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field
 from datetime import datetime
 from enum import Enum, auto
 from typing import Literal, TypeAlias
 
+from lockgate.core.decision.rendered_request import KINDS
 from lockgate.core.language.types import Json
+from lockgate.core.value_class import replace, value_class
 
 Baseline: TypeAlias = Literal["absent", "matched", "unsure"]
 
@@ -25,7 +27,7 @@ class CallState(Enum):
     REFUSED = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Call:
     """One request of a step's write, with what is known of the attempts to send it."""
 
@@ -104,7 +106,10 @@ class Call:
         return replace(self, retries=self.retries + 1)
 
     def succeeded(self, result: dict[str, Json]) -> Call:
-        return replace(self, written=True, out=False, result=result)
+        """Returns the call as written. It is never spelt for its system again, so its request needs no `kinds`."""
+        request = dict(self.request)
+        request.pop(KINDS, None)
+        return replace(self, request=request, written=True, out=False, result=result)
 
     def was_refused(self, detail: str, most_resends: int) -> Call:
         """Returns the call after the system has refused an attempt.

@@ -22,7 +22,8 @@ def plan_batch(items: list[Json], *, alone: bool = False) -> Json:
     free_to_change: dict[int, int] = {}  # the first in which it may be changed
     for number, item in enumerate(items, 1):
         exclusive, shared = _names(item)
-        first = max([0, *[free_to_change.get(n, 0) for n in exclusive], *[free_to_read.get(n, 0) for n in shared]])
+        waits = [*map(free_to_change.get, exclusive), *map(free_to_read.get, shared)]
+        first = max(filter(None, waits), default=0)
         for name in shared:
             free_to_change[name] = max(free_to_change.get(name, 0), first + 1)
         for name in exclusive:
@@ -43,13 +44,18 @@ def plan_batch(items: list[Json], *, alone: bool = False) -> Json:
 
 def _names(item: Json) -> tuple[list[int], list[int]]:
     """Returns what the change needs to itself, and what it only needs to stay as it is."""
-    guard = item.get("guard", {})
-    texts = [*item.get("buckets", ()), *filter(None, [item.get("id"), item.get("once"), guard.get("request_key")])]
-    texts += [answer.asked.key for answer in guard.get("keys", ())]
-    texts += [answer.asked.bucket for answer in guard.get("tallies", ())]
-    texts += [row["proposal"] for row in item.get("undos", ())[:1]]
-    exclusive = [int(text[-12:], 16) for text in texts]  # all end in random hexadecimal digits
+    texts = [item.get("id"), item.get("once"), *item.get("buckets", ())]
+    exclusive: list[int] = []
     shared: list[int] = []
-    for claim in guard["claims"].claims if "claims" in guard else ():
-        (exclusive if claim.exclusive else shared).append(claim.name)
+    if guard := item.get("guard"):
+        texts.append(guard.get("request_key"))
+        for answer in guard.get("keys", ()):
+            texts.append(answer.asked.key)
+        for answer in guard.get("tallies", ()):
+            texts.append(answer.asked.bucket)
+        for claim in guard["claims"].claims if "claims" in guard else ():
+            (exclusive if claim.exclusive else shared).append(claim.name)
+    if undos := item.get("undos"):
+        texts.append(undos[0]["proposal"])
+    exclusive += [int(text[-12:], 16) for text in texts if text]  # all end in random hexadecimal digits
     return exclusive, shared

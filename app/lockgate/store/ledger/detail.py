@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import MISSING, fields
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any
 
 from lockgate.core.encoding import dumps
@@ -25,12 +26,13 @@ def _without_defaults(record_type: type) -> Callable[[Any], dict[str, Json]]:
         field.name: field.default if field.default_factory is MISSING else field.default_factory()
         for field in fields(record_type)
     }
-    compared = [(name, MISSING if name in _ALWAYS_STORED else default) for name, default in defaults.items()]
-    values_of = attrgetter(*defaults)
+    names = tuple(defaults)
+    compared = [MISSING if name in _ALWAYS_STORED else default for name, default in defaults.items()]
+    values_of = attrgetter(*names)
 
     def differing(record: Any) -> dict[str, Json]:
-        pairs = zip(compared, values_of(record), strict=True)
-        return {name: value for (name, default), value in pairs if value is not default and value != default}
+        values = values_of(record)
+        return dict(compress(zip(names, values, strict=True), map(ne, values, compared)))
 
     return differing
 
@@ -42,12 +44,12 @@ _call_fields = _without_defaults(Call)
 
 def detail_of(proposal: Proposal) -> str:
     stored = _proposal_fields(proposal)
-    stored["steps"] = [_stored_step(step) for step in proposal.steps]
+    stored["steps"] = [*map(_stored_step, proposal.steps)]
     return dumps(stored).decode()
 
 
 def _stored_step(step: Step) -> dict[str, Json]:
     stored = _step_fields(step)
     if step.calls:
-        stored["calls"] = [_call_fields(call) for call in step.calls]
+        stored["calls"] = [*map(_call_fields, step.calls)]
     return stored

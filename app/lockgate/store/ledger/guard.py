@@ -8,15 +8,16 @@ know, and so does `read_conflict` on an answer: a check is never skipped in sile
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import TypeAlias
 
 from lockgate.core.language.types import Json
+from lockgate.core.value_class import value_class
 from lockgate.store.ledger.questions import ClaimQuestion, KeyAnswer, TallyAnswer, UndoneSteps
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Guard:
     """What must still be so for a change to commit. A part that is left out is not checked."""
 
@@ -30,7 +31,10 @@ class Guard:
 
     def parts(self) -> dict[str, object]:
         """Returns the parts to check, by the names that the SQL knows."""
-        return {name: part for name in self.__slots__ if (part := getattr(self, name)) not in (None, (), [])}
+        return {name: part for name in _PARTS if (part := getattr(self, name)) not in (None, (), [])}
+
+
+_PARTS = [part.name for part in fields(Guard)]
 
 
 @dataclass(frozen=True, slots=True)

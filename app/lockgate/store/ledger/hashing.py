@@ -27,13 +27,15 @@ def fingerprint(deployment: Deployment, action: str, params: Json, agent: str, u
 def _normalised(value: Json) -> Json:
     """Returns one form for equal parameters, whatever order and optional fields a version of the pack declares."""
     if isinstance(value, dict):
-        return [
-            (name, part if type(part) is str else _normalised(part))
-            for name, part in sorted(value.items())
-            if part is not None
-        ]
+        pairs = []
+        for name, part in sorted(value.items()):
+            if type(part) is str:
+                pairs.append((name, part))
+            elif part is not None:
+                pairs.append((name, _normalised(part) if isinstance(part, (dict, list)) else canonical_text(part)))
+        return pairs
     if type(value) is list:
-        return [_normalised(item) for item in value]
+        return [*map(_normalised, value)]
     return None if value is None else canonical_text(value)
 
 

@@ -202,12 +202,13 @@ class Proposal:
 
     @property
     def codes(self) -> list[str]:
-        return sorted({reason.code for reason in self.reasons})
+        return sorted({reason.code for reason in self.reasons}) if self.reasons else []
 
     @property
     def transient(self) -> bool:
-        degrading = (reason.code for reason in self.reasons if reason.verdict is Verdict.DEGRADE)
-        return self.status is Status.DEGRADED and TRANSIENT.issuperset(degrading)
+        if self.status is not Status.DEGRADED:
+            return False
+        return TRANSIENT.issuperset(reason.code for reason in self.reasons if reason.verdict is Verdict.DEGRADE)
 
     @property
     def expired_after_approval(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lockgate.core.language.types import Json
+from lockgate.core.value_class import value_class
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +17,7 @@ class UndoneSteps:
     positions: tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class KeyQuestion:
     """Asks who has used a business key."""
 
@@ -40,7 +41,7 @@ class KeyState:
     same_declined: str | None = None  # the last one that was declined with the same fingerprint
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class KeyAnswer:
     """A key's state, and the question that found it. A guard asks it again, and compares with `seen`."""
 
@@ -61,7 +62,7 @@ class KeyLink:
     sent: bool  # a step under `former` has failed, or has yet to end well
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Ticket:
     """The database's clock before any fact is read, with what the ledger held then."""
 
@@ -71,7 +72,7 @@ class Ticket:
     retried: str | None  # the proposal that was made under the same request key
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class TallyQuestion:
     """Asks for a total's sum or, with `statuses`, for at most `limit` rows of a history."""
 
@@ -81,7 +82,7 @@ class TallyQuestion:
     limit: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class TallyAnswer:
     """A sum or some rows. `seen` changes whenever the answer does, and for a total it is the sum."""
 
@@ -89,7 +90,7 @@ class TallyAnswer:
     seen: str
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Claim:
     """A proposal's hold on a record: shared if it only read it, exclusive if it will change it."""
 
@@ -98,7 +99,7 @@ class Claim:
     lag: float = 0.0  # seconds by which an exclusive claim outlasts its write
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class ClaimQuestion:
     """Asks whether other proposals' claims are in the way of these."""
 

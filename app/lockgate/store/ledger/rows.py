@@ -14,7 +14,8 @@ from lockgate.store.ledger.proposal import Proposal, Step
 
 def rows(proposal: Proposal) -> dict[str, Json]:
     """Returns the rows that store a proposal. Its `version` must already be the one to store."""
-    found: dict[str, Json] = {"row": _proposal_row(proposal), "steps": _step_rows(proposal)}
+    row = _proposal_row(proposal)
+    found: dict[str, Json] = {"row": row, "steps": _step_rows(proposal, row["actions"])}
     buckets = [share.bucket for step in proposal.steps for share in step.shares]
     # A second decision may leave no share where the first had one.
     if (buckets or proposal.review) and proposal.status is not Status.CHECKED:
@@ -35,41 +36,43 @@ def _undo_row(proposal: Proposal, step: Step, position: int) -> Json:
 
 
 def _proposal_row(proposal: Proposal) -> dict[str, Json]:
-    review = proposal.review
-    context = proposal.context
-    row = {
+    """Returns the columns. Those that most proposals leave null are left out."""
+    row: dict[str, Json] = {
         "id": proposal.id,
         "version": proposal.version,
         "stamp": random.getrandbits(62),
         "status": proposal.status,
         "verdict": proposal.verdict,
+        "created_at": proposal.created_at,
         "ended_at": proposal.ended_at,
         "due_at": proposal.due_at,
-        "expires_at": review and review.expires_at,
-        "codes": proposal.codes or None,
-        "roles": (review and review.roles) or None,
-        "flags": proposal.flags or None,
-        "detail": detail_of(proposal),
-        "created_at": proposal.created_at,
         "agent": proposal.agent,
         "user": proposal.user,
-        "run": context.get("run"),
-        "model": context.get("model"),
-        "prompt_version": context.get("prompt_version"),
         "actions": proposal.actions,
-        "evidence": [item.id for item in proposal.evidence] or None,
-        "request_key": None if proposal.transient else proposal.request_key,
+        "detail": detail_of(proposal),
     }
-    return {name: value for name, value in row.items() if value is not None}
+    if proposal.reasons:
+        row["codes"] = proposal.codes
+    if review := proposal.review:
+        row |= {"expires_at": review.expires_at, "roles": review.roles or None}
+    if proposal.flags:
+        row["flags"] = proposal.flags
+    if proposal.context:
+        row |= {name: proposal.context.get(name) for name in ("run", "model", "prompt_version")}
+    if proposal.evidence:
+        row["evidence"] = [item.id for item in proposal.evidence]
+    if proposal.request_key and not proposal.transient:
+        row["request_key"] = proposal.request_key
+    return row
 
 
-def _step_rows(proposal: Proposal) -> list[Json]:
+def _step_rows(proposal: Proposal, actions: list[str]) -> list[Json]:
     rejected = {r.step for r in proposal.reasons if r.verdict is Verdict.REJECT and r.code != "key_conflict"}
     return [
         {
             "proposal": proposal.id,
             "position": position,
-            "action": action,
+            "action": actions[position],
             "status": step.status,
             "replayed": step.replayed,
             "rejected": position in rejected,
@@ -81,7 +84,7 @@ def _step_rows(proposal: Proposal) -> list[Json]:
             "measures": step.measures or None,
             "document": step.document,
         }
-        for position, (step, action) in enumerate(zip(proposal.steps, proposal.actions, strict=True))
+        for position, step in enumerate(proposal.steps)
     ]
 
 

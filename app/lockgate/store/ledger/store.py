@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -43,6 +43,7 @@ from lockgate.store.ledger.update import ProposalUpdate
 
 NO_SUCH_PROPOSAL = "There is no such proposal, or it is not yours to see."
 _OUTAGE_SECONDS = 600.0
+_LARGE_DETAIL = 128 * 1024  # characters
 
 # Proposals whose time has come, events to seal, and proposals that the reports do not have yet.
 Backlog: TypeAlias = Literal["due", "unsealed", "unreported"]
@@ -62,6 +63,8 @@ class Ledger:
         self.observers: list[Callable[[Proposal | None, list[Event]], None]] = []
         self._reads = Batcher(db, "read_batch", lanes=3)
         self._commits = Batcher(db, "commit_batch", lanes=3, argument=plan_batch)
+        # A group takes as long as Postgres needs for its largest change, so large ones have a connection of their own.
+        self._large_commits = Batcher(db, "commit_batch", lanes=1, argument=plan_batch)
 
     @property
     def disk_full_at(self) -> float | None:
@@ -110,14 +113,15 @@ class Ledger:
                 return archived_proposal(steps)
         raise NotFound(NO_SUCH_PROPOSAL)
 
-    async def load_if_status_changed(self, proposal_id: str, status: Status) -> Proposal | None:
-        detail = (await self._reads.call({"read": "proposal", "id": proposal_id, "unless": status})).answer
-        return parse(detail) if detail else None
+    async def has_left(self, proposal_id: str, status: Status) -> bool:
+        """Whether the proposal is stored with another status."""
+        return (await self._reads.call({"read": "status", "id": proposal_id})).answer not in (status, None)
 
     async def commit(self, update: ProposalUpdate, *, retry_on_outage: bool = False) -> CommitResult:
         """Stores all of the update, or none. With `retry_on_outage`, it outlasts a restart of the database."""
         item = _item(update)
-        reply = await _call(self._commits, item, retry_on_outage)
+        is_large = len(item["row"]["detail"]) > _LARGE_DETAIL
+        reply = await _call(self._large_commits if is_large else self._commits, item, retry_on_outage)
         conflict = read_conflict(reply.answer, reply.epoch)
         if conflict is None:
             update.proposal.version += 1
@@ -135,8 +139,8 @@ class Ledger:
         await self._commits.call(item | {"events": []})
 
     async def close(self) -> None:
-        await self._reads.close()
-        await self._commits.close()
+        for batcher in (self._reads, self._commits, self._large_commits):
+            await batcher.close()
 
     def _notify(self, proposal: Proposal | None, events: list[Event]) -> None:
         for observer in self.observers:
@@ -155,19 +159,25 @@ def _item(update: ProposalUpdate) -> dict[str, Json]:
     """Encodes an update as one change for the database's `commit_batch`."""
     proposal = update.proposal
     proposal.version += 1
-    item = {"id": proposal.id, **rows(proposal), "events": [encode(event) for event in update.events]}
+    item = {"id": proposal.id, **rows(proposal), "events": [*map(encode, update.events)]}
     proposal.version -= 1
-    optional = {
-        "guard": update.guard and update.guard.parts(),
-        "take": update.take,
-        "release": update.release,
-        "leave_queue": update.leave_queue,
-    }
-    return item | {name: value for name, value in optional.items() if value}
+    if update.guard:
+        item["guard"] = update.guard.parts()
+    if update.take:
+        item["take"] = update.take
+    if update.release:
+        item["release"] = update.release
+    if update.leave_queue:
+        item["leave_queue"] = True
+    return item
 
 
-async def _call(batcher: Batcher, item: dict[str, Json], retry_on_outage: bool) -> BatchResult:
-    deadline = time.monotonic() + (_OUTAGE_SECONDS if retry_on_outage else 0)
+def _call(batcher: Batcher, item: dict[str, Json], retry_on_outage: bool) -> Awaitable[BatchResult]:
+    return _call_despite_outage(batcher, item) if retry_on_outage else batcher.call(item)
+
+
+async def _call_despite_outage(batcher: Batcher, item: dict[str, Json]) -> BatchResult:
+    deadline = time.monotonic() + _OUTAGE_SECONDS
     pauses = growing_pauses(0.1, 1.0, factor=2)
     while True:
         try:

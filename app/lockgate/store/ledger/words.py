@@ -9,7 +9,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter, methodcaller
 
 from lockgate.core.case import canonical_text
 from lockgate.core.language.text import fold
@@ -23,26 +24,29 @@ _MOST_VALUES = 60  # of a step that has no title
 _MOST_WORDS = 2000
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han, where each character counts as a word
 _PART = re.compile(rf"[0-9]+|[{_UNSPACED}]|[^\W0-9_{_UNSPACED}]+")
+_BETWEEN_PARTS = re.compile(rf"[^\w\s{_UNSPACED}]|_")
 _WITHOUT_STROKES = str.maketrans("øłđı", "oldi")
 _GROUPING_SPACE = re.compile(r"(?<=\d) (?=\d{3}(?:[.,]\d|$| ))")
 _AMOUNT = re.compile(r"[^\w.,]*(\d[\d.,'’]*)[^\w.,]*")
 
+_cut_value = itemgetter(slice(_LONGEST_VALUE))
+_cut_word = itemgetter(slice(_LONGEST_WORD))
+_without_zeros = methodcaller("lstrip", "0")
 
-def words_of(proposal: Proposal) -> list[str]:
-    """Returns what finds the proposal. Once it is erased, that is only what erasure keeps."""
+
+def words_of(proposal: Proposal, amounts: list[Decimal]) -> list[str]:
+    """Returns what finds the proposal, given its `amounts_of`. Once it is erased, that is only what erasure keeps."""
     words = [f"#{proposal.id[:SHORT_ID]}", f"#{proposal.id[-SHORT_ID:]}"]
-    words += [f"={canonical_text(amount)[:_LONGEST_WORD]}" for amount in amounts_of(proposal)]
+    words += [f"={canonical_text(amount)[:_LONGEST_WORD]}" for amount in set(amounts)]
     texts = [proposal.agent, proposal.user or "", *proposal.codes]
-    texts += {measure.unit or "" for step in proposal.steps for measure in step.measures}
+    texts += [measure.unit for step in proposal.steps for measure in step.measures if measure.unit]
     if not proposal.erased:
-        texts += [text for step in proposal.steps for text in _texts(step)]
-    for piece in _plain(" ".join([text[:_LONGEST_VALUE] for text in dict.fromkeys(texts)])).split():
-        parts = _parts(piece)
-        words += parts
-        if len(parts) > 1:
-            words.append(_joined(parts))
-        if "0" in piece:
-            words += [part.lstrip("0") for part in parts]
+        texts += chain.from_iterable(map(_texts, proposal.steps))
+    plain = _plain(" ".join(map(_cut_value, dict.fromkeys(texts))))
+    parts = _parts(plain)
+    words += parts
+    words += map(_cut_word, _BETWEEN_PARTS.sub("", plain).split())
+    words += map(_without_zeros, parts)
     return [*filter(None, dict.fromkeys(words))][:_MOST_WORDS]
 
 
@@ -93,20 +97,20 @@ def _amount_readings(text: str) -> Iterator[str]:
 
 def _texts(step: Step) -> list[str]:
     """Returns a step's title, terms and result. With no title, its parameters and any stored facts stand in."""
-    stand_ins = (*_values(step.params, 1), *_values(step.facts, 2))
-    named = [step.title] if step.title else islice(stand_ins, _MOST_VALUES)
+    named = [step.title] if step.title else (_values(step.params, 1) + _values(step.facts, 2))[:_MOST_VALUES]
     return [*named, *step.terms, *_values(step.result, 1)]
 
 
-def _values(value: Json, depth: int) -> Iterator[str]:
-    if type(value) in (str, int):
-        yield str(value)
-    elif isinstance(value, dict) and depth:
-        for part in islice(value.values(), _MOST_VALUES):
-            if type(part) is str:
-                yield part
-            else:
-                yield from _values(part, depth - 1)
+def _values(value: Json, depth: int) -> list[str]:
+    if not isinstance(value, dict):
+        return [str(value)] if type(value) in (str, int) else []
+    found = []
+    for part in islice(value.values(), _MOST_VALUES if depth else 0):
+        if type(part) is str:
+            found.append(part)
+        else:
+            found += _values(part, depth - 1)
+    return found
 
 
 def _plain(text: str) -> str:
@@ -117,8 +121,8 @@ def _plain(text: str) -> str:
     return "".join(letters).translate(_WITHOUT_STROKES)
 
 
-def _parts(piece: str) -> list[str]:
-    return [part[:_LONGEST_WORD] for part in _PART.findall(piece)]
+def _parts(text: str) -> list[str]:
+    return [*map(_cut_word, _PART.findall(text))]
 
 
 def _joined(parts: list[str]) -> str:

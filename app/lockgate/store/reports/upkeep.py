@@ -14,12 +14,14 @@ from lockgate.core.encoding import dumps
 from lockgate.core.language.text import fold
 from lockgate.core.language.types import Json
 from lockgate.core.lifecycle import Status
+from lockgate.store.audit.events import Event
 from lockgate.store.db.database import Database
-from lockgate.store.ledger.proposal import parse
+from lockgate.store.ledger.proposal import Proposal, parse
 from lockgate.store.ledger.sized_pages import PAGE_BYTES
 from lockgate.store.ledger.words import amounts_of, words_of
 
 _BATCH = 500
+_FRESH_BYTES = 4 * 2**20
 _SLICE = 0.001  # seconds
 
 # Each sub-query is one look-up, so the work follows the queue's length and not the table's.
@@ -51,10 +53,36 @@ _STORE = text("""
 _SUM = f"SELECT sum_queued_proposals({_BATCH * 2}); COMMIT"
 
 
-async def update_reports(db: Database) -> None:
+class FreshListings:
+    """Keeps the listings of proposals that this replica has just ended, so that they need not be read again.
+
+    One that is dropped, or lost with the replica, is still in the queue, and is worked out from there.
+    """
+
+    def __init__(self) -> None:
+        self._rows: list[bytes] = []
+        self._size = 0
+
+    def note_commit(self, proposal: Proposal | None, events: list[Event]) -> None:
+        """An observer for the ledger."""
+        if proposal and proposal.ended_at and len(proposal.steps) == 1 and self._size < _FRESH_BYTES:
+            self._rows.append(dumps({"proposal": proposal.id, "version": proposal.version, **_listing(proposal)}))
+            self._size += len(self._rows[-1])
+
+    async def store(self, db: Database) -> None:
+        rows = self._rows
+        self._rows = []
+        self._size = 0
+        for start in range(0, len(rows), _BATCH):
+            await _store(db, (b"[%b]" % b",".join(rows[start : start + _BATCH])).decode())
+
+
+async def update_reports(db: Database, fresh: FreshListings | None = None) -> None:
     """Works off the queue, until a round finds less than a batch. It rests as long as it works."""
     while True:
         began = perf_counter()
+        if fresh:
+            await fresh.store(db)
         all_listed = await update_listings(db)
         async with db.transaction() as connection:
             summed = (await connection.exec_driver_sql(_SUM, execution_options={"no_parameters": True})).scalar_one()
@@ -69,10 +97,13 @@ async def update_listings(db: Database) -> bool:
         stale = (await connection.execute(_OUT_OF_DATE)).all()
     if not stale:
         return True
-    rows = await _listings(stale)
-    async with db.transaction() as connection:
-        stored = (await connection.execute(_STORE, {"rows": rows})).rowcount
+    stored = await _store(db, await _listings(stale))
     return stored == 0 or len(stale) == stale[0].wanted
+
+
+async def _store(db: Database, rows: str) -> int:
+    async with db.transaction() as connection:
+        return (await connection.execute(_STORE, {"rows": rows})).rowcount
 
 
 async def _listings(stale: Sequence[Row[Any]]) -> str:
@@ -80,19 +111,23 @@ async def _listings(stale: Sequence[Row[Any]]) -> str:
     listings = []
     slice_ends = perf_counter() + _SLICE
     for row in stale:
-        listings.append({"proposal": row.id, "version": row.version, **_listing(row.detail)})
+        listings.append({"proposal": row.id, "version": row.version, **_stored_listing(row.detail)})
         if perf_counter() > slice_ends:
             await asyncio.sleep(_SLICE)
             slice_ends = perf_counter() + _SLICE
     return dumps(listings).decode()
 
 
-def _listing(detail: str) -> dict[str, Json]:
+def _stored_listing(detail: str) -> dict[str, Json]:
     try:
-        proposal = parse(detail)
+        return _listing(parse(detail))
     except ValidationError:
         return {"amount": 0, "words": []}  # one damaged row must not stop the sums
-    listing: dict[str, Json] = {"amount": max(amounts_of(proposal), default=0), "words": words_of(proposal)}
+
+
+def _listing(proposal: Proposal) -> dict[str, Json]:
+    amounts = amounts_of(proposal)
+    listing: dict[str, Json] = {"amount": max(amounts, default=0), "words": words_of(proposal, amounts)}
     if proposal.status is Status.HELD and (review := proposal.review):
         named = [proposal.agent, proposal.user, *(vote.by for vote in review.votes)]
         named += [name for need in review.needs for name in need.exclude]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lockgate.core.encoding import dumps
+from lockgate.core.value_class import value_class
 from lockgate.store.restore.marks import Cause, DatabaseState, copied_by
 
 # Commits are made on a few connections at once, so the last one to be answered need not be the last one on disk.
@@ -13,7 +14,7 @@ _KEPT_COMMITS = 8
 _VOUCHES_FOR = 300.0  # seconds after its last look at the old server
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Witness:
     head: tuple[int, str] | None = None  # the newest event's id and hash
     commits: tuple[tuple[str, int], ...] = ()  # the last proposals that this replica stored, with their versions

@@ -65,6 +65,8 @@ class AuthenticatedClient:
         self._defaults = _encoded({"Host": self._url.netloc.decode(), **USUAL_HEADERS})
         self._content_type = _encoded({"Content-Type": self._media_type})
         self._fixed = _encoded(settings.headers)
+        self._auth_headers: Mapping[str, str] = {}
+        self._fixed_with_auth = self._fixed
         self._csrf = settings.csrf and CsrfSession(settings.csrf, self._get, credential.secrets.conceal)
 
     async def exchange(
@@ -75,12 +77,16 @@ class AuthenticatedClient:
         csrf = self._csrf if request.method != "GET" else None
         csrf_headers = await csrf.headers(start_by) if csrf else {}
         auth_headers = await self.credential.headers(start_by)
+        if auth_headers != self._auth_headers:
+            self._auth_headers = auth_headers
+            self._fixed_with_auth = self._fixed | _encoded(auth_headers)
         # Later layers win, so a pack cannot replace what the deployment sets.
         headers = self._defaults | self._content_type if content else self._defaults.copy()
         for layer in (outgoing_headers.get(), request.headers):
-            if layer:
-                headers |= {name: pair for name, pair in _encoded(layer).items() if name not in TRANSPORT_HEADERS}
-        headers |= self._fixed | _encoded(auth_headers)
+            for name, value in layer.items():
+                if (lowered := name.lower()) not in TRANSPORT_HEADERS:
+                    headers[lowered] = (name.encode(), value.encode())
+        headers |= self._fixed_with_auth
         if csrf:
             _, own_cookies = headers.get("cookie", (b"", b""))
             headers |= _encoded(beside_cookies(csrf_headers, own_cookies.decode()))
@@ -121,8 +127,10 @@ class AuthenticatedClient:
 
     def _media_type_of(self, request: HttpRequest) -> str:
         """A call can ask for a form, since one API may take both."""
-        is_form = any(name.lower() == "content-type" and value == FORM for name, value in request.headers.items())
-        return FORM if is_form else self._media_type
+        for name, value in request.headers.items():
+            if value == FORM and name.lower() == "content-type":
+                return FORM
+        return self._media_type
 
     def _target(self, request: HttpRequest) -> str:
         if not request.path:

@@ -51,20 +51,26 @@ class Connection(asyncio.Protocol):
         """Whether it can take a request. It asks the kernel, since the loop may not have seen a hang-up yet."""
         return self.reusable and not self._transport.is_closing() and not self._incoming.poll(0)
 
-    async def exchange(self, request: bytes, finish_by: float) -> Received:
-        """Sends the request and waits for its reply. After an `httpx.RequestError`, it may still have arrived."""
+    def exchange(self, request: bytes, finish_by: float) -> asyncio.Future[Received]:
+        """Sends the request, and returns its future reply. After an `httpx.RequestError`, it may still have arrived.
+
+        A caller that stops waiting must `abort`.
+        """
         waiter: asyncio.Future[Received] = self._loop.create_future()
         self._waiter = waiter
         self._head_size = 0
         self._finish_by = finish_by
         if self._timer is None or finish_by < self._timer_due:
             self._set_timer(finish_by)
-        try:
-            self._transport.write(request)
-            return await waiter
-        except BaseException:
-            self._abort()
-            raise
+        self._transport.write(request)
+        return waiter
+
+    def abort(self) -> None:
+        """Resets the connection. After an orderly close, the kernel would go on delivering the request."""
+        if not self._transport.is_closing():
+            with suppress(OSError):
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+        self.close()
 
     def close(self) -> None:
         self.reusable = False
@@ -158,8 +164,10 @@ class Connection(asyncio.Protocol):
         self._chunks: list[bytes] = []
 
     def _finish(self) -> None:
+        body = b"".join(self._chunks)
         try:
-            body = self._decoded_body()
+            if self._codings or self._size > self._limit:
+                body = self._decoded(body)
         except httpx.RequestError as error:
             self._fail(error)
             return
@@ -168,8 +176,7 @@ class Connection(asyncio.Protocol):
         if waiter is not None and not waiter.done():
             waiter.set_result(Received(self._status, self._headers, body))
 
-    def _decoded_body(self) -> bytes:
-        body = b"".join(self._chunks)
+    def _decoded(self, body: bytes) -> bytes:
         if body and not _OTHER_CODINGS.isdisjoint(self._codings):
             raise httpx.DecodingError("the reply is compressed, but not with gzip")
         if body and not _GZIP_CODINGS.isdisjoint(self._codings):
@@ -209,15 +216,8 @@ class Connection(asyncio.Protocol):
             self._fail(httpx.ReadTimeout("the system did not answer in time"))
 
     def _fail(self, error: httpx.RequestError) -> None:
-        self._abort()
+        self.abort()
         waiter = self._waiter
         self._waiter = None
         if waiter is not None and not waiter.done():
             waiter.set_exception(error)
-
-    def _abort(self) -> None:
-        """Resets the connection. After an orderly close, the kernel would go on delivering the request."""
-        if not self._transport.is_closing():
-            with suppress(OSError):
-                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
-        self.close()

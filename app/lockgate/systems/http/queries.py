@@ -39,20 +39,23 @@ class QueryRunner:
     is_one_record: bool  # so the deployment's `missing` replies apply
     absent_on_404: bool
 
-    async def record(self) -> Json | None:
-        """Returns the record, or None if the system says that there is none."""
-        reply = await self._fetch(self._request(), is_list=False)
+    async def one_row(self) -> list[Json]:
+        """Returns the record that is asked for; or no row, if the system says that there is none."""
+        if self.query["items"]:
+            return await self.rows(1)
+        reply = self._readable(await self._answer(self._request()), is_list=False)
         if reply is None:
-            return None
+            return []
         path = self.query["record"]
         record = pick(path, reply.body) if path else reply.body
         if not record or not isinstance(record, dict):
             raise BadReply(f"the reply holds no record at {path}" if path else "the reply holds no record")
-        return record
+        return [record]
 
     async def exists(self, statuses: Collection[int]) -> bool:
         """Returns True for a reply with one of these statuses, and False if the system says that there is none."""
-        reply, declared = await self._answer(self._request())
+        reply = await self._answer(self._request())
+        declared = reply.declaration(self.client.read_meanings)
         if self._says_none(reply, declared):
             return False
         if reply.status not in statuses:
@@ -71,7 +74,7 @@ class QueryRunner:
         previous: list[Json] = []
         received = 0
         for number in range(1, self.client.settings.max_pages + 1):
-            reply = await self._fetch(request, is_list=True)
+            reply = self._readable(await self._answer(request), is_list=True)
             if reply is None:
                 if number > 1 and not ends_with_an_empty_page(paging, self.query["total"]):
                     raise BadReply("a page that the system announced is missing")
@@ -97,20 +100,18 @@ class QueryRunner:
                 request = page_request(declared, paging, position)
         raise BadReply(f"the list has more than max_pages ({self.client.settings.max_pages}) pages")
 
-    async def _fetch(self, request: HttpRequest, *, is_list: bool) -> Reply | None:
-        """Returns a readable reply, or None if it says that there is no such thing."""
-        reply, declared = await self._answer(request)
+    def _readable(self, reply: Reply, *, is_list: bool) -> Reply | None:
+        """Returns the reply, or None if it says that there is no such thing."""
+        declared = reply.declaration(self.client.read_meanings)
         if self._says_none(reply, declared):
             return None
         self._check_success(reply, declared.means if declared else None, is_list=is_list)
         return reply
 
-    async def _answer(self, request: HttpRequest) -> tuple[Reply, ReplyMeaning | None]:
-        """Returns the first reply that does not put the request off, and what the deployment says that it means."""
+    async def _answer(self, request: HttpRequest) -> Reply:
+        """Returns the first reply that does not put the request off."""
         reply = await self._exchange(request)
-        if self._asked_pause(reply) is not None:
-            reply = await self._ask_again_later(request, reply)
-        return reply, reply.declaration(self.client.read_meanings)
+        return reply if self._asked_pause(reply) is None else await self._ask_again_later(request, reply)
 
     def _says_none(self, reply: Reply, declared: ReplyMeaning | None) -> bool:
         """Whether the reply says that there is no such thing."""

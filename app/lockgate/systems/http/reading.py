@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
+from operator import itemgetter
 from time import monotonic
 from typing import Literal
 
@@ -29,6 +30,7 @@ from lockgate.systems.outcomes import Absent, FindFailed, FindMatch, FindResult
 from lockgate.systems.spelling import WantedValue, wanted_value
 
 _MAX_FIND_ROWS = 10_000
+_WHERE = itemgetter("where")
 
 
 async def read(client: Client, source: Entity | Search, args: tuple[Value, ...], pack: Pack, now: datetime) -> Answer:
@@ -44,12 +46,13 @@ async def read(client: Client, source: Entity | Search, args: tuple[Value, ...],
         is_entity = isinstance(source, Entity)
         # At a search's fixed path, a 404 is about the route and not about the record.
         names_the_record = not source.read.items or not source.read.request.path.names.isdisjoint(arguments)
-        runner = QueryRunner(client, query, _deadline(client), is_entity, absent_on_404=is_entity and names_the_record)
+        deadline = monotonic() + client.timeout
+        runner = QueryRunner(client, query, deadline, is_entity, absent_on_404=is_entity and names_the_record)
         if isinstance(source, Search):
             rows = await runner.rows(source.max_items)
             type_ = source.record
         else:
-            rows = await _one_row(runner)
+            rows = await runner.one_row()
             type_ = _declared_type(source)
         records = [read_reply(type_, row, pack.timezone, env, minor=minor, spelling=spelling) for row in rows]
         _check_match(client, query, rows, records)
@@ -71,12 +74,12 @@ async def read(client: Client, source: Entity | Search, args: tuple[Value, ...],
 async def find(client: Client, query: RenderedQuery) -> FindResult:
     """Runs a write's `find`, and counts the records that pass its `match` and `filter`."""
     is_one_record = not query["items"]
-    runner = QueryRunner(client, query, _deadline(client), is_one_record, absent_on_404=is_one_record)
+    runner = QueryRunner(client, query, monotonic() + client.timeout, is_one_record, absent_on_404=is_one_record)
     try:
         _check_paths(query)
         if statuses := query.get("found"):
             return FindMatch({}) if await runner.exists(statuses) else Absent()
-        rows = await runner.rows(_MAX_FIND_ROWS) if query["items"] else await _one_row(runner)
+        rows = await runner.rows(_MAX_FIND_ROWS) if query["items"] else await runner.one_row()
         if not rows:
             return Absent()
         matching = _having(_wanted(client, query, "match"), rows)
@@ -127,8 +130,8 @@ def _filtered(wanted: list[WantedValue], rows: list[Json]) -> list[Json]:
 
 def _check_paths(query: RenderedQuery, names: Collection[str] | None = None) -> None:
     """Refuses a JMESPath with a placeholder for one of `names`, or for any. It would select nothing, whatever came."""
-    for path in (query["items"], query["record"], *(shape["where"] for shape in query["missing"])):
-        placeholder = placeholder_in(path) if path else None
+    for path in filter(None, (query["items"], query["record"], *map(_WHERE, query["missing"]))):
+        placeholder = placeholder_in(path)
         if placeholder and (names is None or any(name in names for name in re.findall(r"\w+", placeholder))):
             raise BadReply(f"the pack has {placeholder} in a JMESPath, where nothing fills it in")
 
@@ -140,17 +143,6 @@ def _check_unmatched(query: RenderedQuery, row: Json) -> None:
             raise BadReply("every value of the find's match is absent, so any row would pass")
     elif reports_error(row) or (isinstance(row, dict) and not any(row.values())):
         raise BadReply("the system answered with an error or an empty result in place of the record")
-
-
-def _deadline(client: Client) -> float:
-    return monotonic() + client.timeout
-
-
-async def _one_row(runner: QueryRunner) -> list[Json]:
-    if runner.query["items"]:
-        return await runner.rows(1)
-    record = await runner.record()
-    return [] if record is None else [record]
 
 
 @lru_cache(maxsize=4096)

@@ -189,8 +189,10 @@ def reports_error(body: Json) -> bool:
         return False
     if body.get("ok") is False or body.get("success") is False:
         return True
-    errors = (body.get("error"), body.get("errors"))
-    return any(error and not (isinstance(error, str) and error.lower() in _NO_ERROR) for error in errors)
+    for error in (body.get("error"), body.get("errors")):
+        if error and not (isinstance(error, str) and error.lower() in _NO_ERROR):
+            return True
+    return False
 
 
 def lists_in(body: Json) -> Iterator[list[Json]]:

@@ -84,7 +84,11 @@ class SingleAttemptTransport:
                 connection.close()
                 raise httpx.ConnectTimeout("no connection to the system was ready in time")
             connection.watch = request.watch
-            response = await connection.exchange(data, request.finish_by or monotonic() + self._timeout)
+            try:
+                response = await connection.exchange(data, request.finish_by or monotonic() + self._timeout)
+            except BaseException:
+                connection.abort()
+                raise
             if connection.reusable and not self._closed:
                 connection.idle_since = monotonic()
                 idle.append(connection)
@@ -159,7 +163,7 @@ def _head(request: Outgoing) -> bytes:
     """Writes the request line and headers. Raises before anything leaves if a value could split them."""
     headers = request.headers
     start = b"%b %b HTTP/1.1\r\n" % (request.method.encode(), request.target)
-    head = start + b"".join([b"%b: %b\r\n" % header for header in headers])
+    head = start + b"\r\n".join([*map(b": ".join, headers), b""])
     if head.count(b"\n") != len(headers) + 1 or not _WELL_FORMED_HEAD.fullmatch(head):
         raise httpx.LocalProtocolError("the request's path or a header holds a character that HTTP does not allow")
     return head + b"\r\n"

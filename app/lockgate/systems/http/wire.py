@@ -30,14 +30,19 @@ class HttpRequest(NamedTuple):
 
     @classmethod
     def of(cls, rendered: RenderedRequest, money: Money) -> HttpRequest:
-        parts: tuple[Json, ...] = (rendered["path"], rendered["query"], rendered["headers"], rendered["body"])
-        converted = [system_form(part, money) if part and type(part) is not str else part for part in parts]
-        return cls(rendered["method"], *converted)
+        path, query, headers, body = rendered["path"], rendered["query"], rendered["headers"], rendered["body"]
+        return cls(
+            rendered["method"],
+            path if type(path) is str else system_form(path, money),
+            query and system_form(query, money),
+            headers and system_form(headers, money),
+            body and system_form(body, money),
+        )
 
     def with_key(self, key: str, place: Idempotency) -> HttpRequest:
         """Adds the wire key where the system takes it."""
         if place.header:
-            return self._replace(headers={**self.headers, place.header: key})
+            return HttpRequest(self.method, self.path, self.query, {**self.headers, place.header: key}, self.body)
         if place.query:
             return self._replace(query={**self.query, place.query: key})
         return self._replace(body=_with_nested(self.body, [place.body or ""], key))
@@ -104,36 +109,42 @@ def system_form(node: Json, money: Money) -> Json:
     return resolve(node, _DECIMAL_FORMS[money])
 
 
-def _minor(value: Decimal, currency_places: int | None) -> Json:
+def _minor(text: str, currency_places: int | None) -> Json:
     if currency_places is None:
-        return to_text(value)
-    numerator, denominator = value.as_integer_ratio()
+        return text
+    numerator, denominator = Decimal(text).as_integer_ratio()
     units, rest = divmod(numerator * 10**currency_places, denominator)
     if rest:
         raise UnsafeValue("an amount is finer than its currency's minor unit; round it in the pack")
     return units
 
 
-def _string(value: Decimal, currency_places: int | None) -> Json:
-    return to_text(value)
+def _string(text: str, currency_places: int | None) -> Json:
+    return text
 
 
-def _number(value: Decimal, currency_places: int | None) -> Json:
-    return value
+def _number(text: str, currency_places: int | None) -> Json:
+    return Decimal(text)
 
 
 _DECIMAL_FORMS = {"string": _string, "number": _number, "minor": _minor}
+_SORTED_JSON = json.JSONEncoder(separators=(",", ":"), sort_keys=True, check_circular=False)
 
 
 def exact_json(value: Json) -> str:
-    """Writes JSON with sorted keys. The standard encoder can write a Decimal only as a string or through a float."""
-    if isinstance(value, str):
-        return _quoted(value)
+    """Writes JSON with sorted keys, and with each Decimal as a number."""
+    try:
+        return _SORTED_JSON.encode(value)
+    except TypeError:  # it could write a Decimal only as a string or through a float
+        return _with_decimals(value)
+
+
+def _with_decimals(value: Json) -> str:
     if isinstance(value, dict):
-        return "{" + ",".join([f"{_quoted(name)}:{exact_json(value[name])}" for name in sorted(value)]) + "}"
+        return "{" + ",".join([f"{_quoted(name)}:{_with_decimals(value[name])}" for name in sorted(value)]) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(map(exact_json, value)) + "]"
-    return to_text(value) if isinstance(value, Decimal) else json.dumps(value)
+        return "[" + ",".join(map(_with_decimals, value)) + "]"
+    return to_text(value) if isinstance(value, Decimal) else _SORTED_JSON.encode(value)
 
 
 def _fields(record: Mapping[str, Json], *, repeat_lists: bool) -> Iterator[tuple[str, str]]:

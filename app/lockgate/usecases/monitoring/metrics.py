@@ -5,16 +5,14 @@ Every label's values come from the engine, the settings or a pack, so nothing th
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
-
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
 
 from lockgate import __version__
 from lockgate.core.lifecycle import LIVE, Status
 from lockgate.store.audit.events import Event
 from lockgate.store.audit.index_terms import FLAGS
 from lockgate.store.ledger.proposal import Proposal
+from lockgate.usecases.monitoring.series import Counter, Histogram
 
 _SHORT = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 _LONG = (10, 60, 300, 900, 3600, 4 * 3600, 86_400, 3 * 86_400, 7 * 86_400)
@@ -24,7 +22,6 @@ _VOTES = {"review.approved": "approve", "review.declined": "decline"}
 
 class Metrics:
     def __init__(self) -> None:
-        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         self.in_flight = 0
         ProcessCollector(registry=self.registry)
@@ -48,22 +45,22 @@ class Metrics:
         self._reviewed = self._histogram("reviewed_proposal", "From arrival to end, with a review.", _LONG)
         # An alert on `increase` misses the first of a series that did not start at zero.
         for flag in FLAGS:
-            self._flags(flag)
+            self._flags.start_at_zero(flag)
 
     def answered(self, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests(method, route, status).inc()
-        self._request_time(method, route).observe(seconds)
+        self._requests.add(method, route, status)
+        self._request_time.observe(seconds, method, route)
 
     def called(self, system: str, kind: str, outcome: str, seconds: float) -> None:
-        self._calls(system, kind, outcome).inc()
-        self._call_time(system, kind).observe(seconds)
+        self._calls.add(system, kind, outcome)
+        self._call_time.observe(seconds, system, kind)
 
     def committed(self, proposal: Proposal | None, events: list[Event]) -> None:
         """Counts the events of one commit. It is one of the ledger's observers."""
         for event in events:
             kind = event.type
             if kind == "proposal.replayed":
-                self._replays().inc()
+                self._replays.add()
             elif proposal is None:
                 continue
             elif kind in _MOVES:
@@ -72,39 +69,39 @@ class Metrics:
                 self._decided(proposal, event)
             elif kind == "check.decided":
                 for action in set(proposal.actions):
-                    self._checks(action, event.data["verdict"]).inc()
+                    self._checks.add(action, event.data["verdict"])
             elif kind in _VOTES:
-                self._votes(_VOTES[kind]).inc()
+                self._votes.add(_VOTES[kind])
             elif kind in ("proposal.flagged", "proposal.marked_wrong"):
-                self._flags(event.data.get("flag", "marked_wrong")).inc()
+                self._flags.add(event.data.get("flag", "marked_wrong"))
 
     def _decided(self, proposal: Proposal, event: Event) -> None:
         data = event.data
         if data.get("again"):
             return  # if it moves the proposal, that has an event of its own
         for action in set(proposal.actions):
-            self._proposals(action, data["verdict"]).inc()
+            self._proposals.add(action, data["verdict"])
         for code in data["codes"]:
-            self._reasons(code).inc()
+            self._reasons.add(code)
         for code in data.get("shadow", ()):
-            self._shadow(code).inc()
+            self._shadow.add(code)
         self._reached(proposal, data["status"])
 
     def _reached(self, proposal: Proposal, status: Status) -> None:
         if status in LIVE and status is not Status.UNKNOWN:
             return
         for action in set(proposal.actions):
-            self._outcomes(action, status).inc()
+            self._outcomes.add(action, status)
         if proposal.ended_at:
             taken = self._reviewed if proposal.review else self._alone
-            taken().observe(max((proposal.ended_at - proposal.created_at).total_seconds(), 0))
+            taken.observe(max((proposal.ended_at - proposal.created_at).total_seconds(), 0))
 
-    def _counter(self, name: str, text: str, *labels: str) -> Callable[..., Counter]:
-        counter = Counter(f"lockgate_{name}_total", text, labels, registry=self.registry)
-        return cache(counter.labels) if labels else lambda: counter
+    def _counter(self, name: str, text: str, *labels: str) -> Counter:
+        counter = Counter(f"lockgate_{name}_total", text, labels)
+        self.registry.register(counter)
+        return counter
 
-    def _histogram(self, name: str, text: str, buckets: tuple[float, ...], *labels: str) -> Callable[..., Histogram]:
-        histogram = Histogram(
-            f"lockgate_{name}_duration_seconds", text, labels, registry=self.registry, buckets=buckets
-        )
-        return cache(histogram.labels) if labels else lambda: histogram
+    def _histogram(self, name: str, text: str, bounds: tuple[float, ...], *labels: str) -> Histogram:
+        histogram = Histogram(f"lockgate_{name}_duration_seconds", text, labels, bounds)
+        self.registry.register(histogram)
+        return histogram

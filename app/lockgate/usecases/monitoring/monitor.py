@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import structlog
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from lockgate.usecases.monitoring.tracing import Tracing
 
 T = TypeVar("T")
+_Call: TypeAlias = Coroutine[Any, Any, T]
 log = structlog.get_logger()
 
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
@@ -110,6 +111,9 @@ class Monitor:
                 return
             method = scope["method"] if scope["method"] in _METHODS else "_OTHER"
             given = [value for name, value in scope["headers"] if name == b"traceparent"]
+            if tracing is None and not given:
+                await counted(scope, receive, send, method)
+                return
             with trace.continuing(given[0].decode("latin-1") if len(given) == 1 else None):
                 if tracing is None or scope["path"] in _UNTRACED:
                     await counted(scope, receive, send, method)
@@ -167,20 +171,20 @@ class _WatchedConnector:
     def __init__(self, inner: Connector, monitor: Monitor) -> None:
         self.name = inner.name
         self.settings = inner.settings
+        self.is_overloaded = inner.is_overloaded
         self._inner = inner
         self._watched = partial(monitor.call, inner.name)
 
-    def is_overloaded(self) -> bool:
-        return self._inner.is_overloaded()
+    # These return the monitor's coroutine, since one more around it would only cost time.
 
-    async def read(self, source: Entity | Search, args: tuple[Value, ...], pack: Pack, now: datetime) -> Answer:
-        return await self._watched("read", "lockgate.source", source.name, self._inner.read(source, args, pack, now))
+    def read(self, source: Entity | Search, args: tuple[Value, ...], pack: Pack, now: datetime) -> _Call[Answer]:
+        return self._watched("read", "lockgate.source", source.name, self._inner.read(source, args, pack, now))
 
-    async def send(self, call: RenderedCall, *, start_by: float) -> Outcome:
-        return await self._watched("write", "lockgate.key", call["key"], self._inner.send(call, start_by=start_by))
+    def send(self, call: RenderedCall, *, start_by: float) -> _Call[Outcome]:
+        return self._watched("write", "lockgate.key", call["key"], self._inner.send(call, start_by=start_by))
 
-    async def find(self, call: RenderedCall) -> FindResult:
-        return await self._watched("find", "lockgate.key", call["key"], self._inner.find(call))
+    def find(self, call: RenderedCall) -> _Call[FindResult]:
+        return self._watched("find", "lockgate.key", call["key"], self._inner.find(call))
 
     async def close(self) -> None:
         await self._inner.close()

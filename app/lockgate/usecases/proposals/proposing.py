@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
@@ -48,8 +47,6 @@ async def submit(
     The caller's role and rate are checked before the body is read. A body that `parse` refuses is recorded.
     """
     _authorise_and_throttle(gateway, actor)
-    if pause := gateway.shares.pause_in_burst(actor.principal.name, gateway.limits.proposals_per_second):
-        await asyncio.sleep(pause)
     body = await read_body()
     try:
         request = parse(body)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
@@ -21,6 +21,7 @@ from pydantic import (
 from lockgate.core.errors import InvalidRequest
 from lockgate.core.language.loose_forms import decoded
 from lockgate.core.language.types import Json
+from lockgate.core.value_class import value_class
 from lockgate.pipeline.limits import Limits
 from lockgate.store.ledger.proposal import UndoneStep
 
@@ -74,7 +75,7 @@ class ProposalBody(Body):
     context: Context | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class ProposalRequest:
     steps: list[tuple[str, Json]]
     evidence: tuple[str, ...] = ()

@@ -211,8 +211,9 @@ def _outcome(request: Request, actor: Actor, admitted: AdmissionResult, *, dry: 
 
 
 def wants_brief(request: Request) -> bool:
-    """Returns whether the caller asks for the brief reply. A host that can set no header puts it in the URL."""
-    wanted = header(request, "Lockgate-Reply") or request.query_params.get("reply") or "full"
+    """Whether the caller asks for the brief reply. A host that can set no header puts it in the URL."""
+    in_query = request.query_params.get("reply") if request.scope["query_string"] else None
+    wanted = header(request, "Lockgate-Reply") or in_query or "full"
     if wanted.lower() not in ("brief", "full"):
         raise InvalidRequest('The header Lockgate-Reply, like the query "reply", is "brief" or "full".')
     return wanted.lower() == "brief"

@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -92,10 +93,14 @@ _TITLES = {
 }
 
 
-def with_console(rest: ASGIApp, gateway: Gateway, public_url: str | None) -> ASGIApp:
-    """Serves /console, and hands every other request to `rest`."""
-    # Most replicas of a test or a benchmark never show a page, so the first request builds it.
+def with_console(rest: FastAPI, gateway: Gateway, public_url: str | None, *, build_now: bool = False) -> ASGIApp:
+    """Serves /console, and hands every other request to `rest`.
+
+    Building the routes holds up the event loop for about half a second. Without `build_now`, the first requests do it.
+    """
     console = cache(lambda: _build(gateway, public_url))
+    for app in (rest, console()) if build_now else ():
+        list(iter_route_contexts(app.routes))
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not f"{scope['path']}/".startswith(f"{ROOT}/"):
