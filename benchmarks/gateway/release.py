@@ -37,8 +37,16 @@ def run(rig: Rig, effort: Effort, levels: Sequence[int]) -> list[Json]:
             turns.reverse()
 
         rows = measure.in_rounds(effort, each)
-        stored = {name: (_kept_bytes(target) - empty[name]) / target.writes() for name, target in targets.items()}
-    return [row | {"stored_kib": stored[row["service"]] / 1024} for row in rows]
+        sizes = {name: _sizes(target, empty[name]) for name, target in targets.items()}
+    return [row | sizes[row["service"]] for row in rows]
+
+
+def _sizes(target: Target, empty: int) -> Json:
+    """Returns the KiB that an action has added, as the tables are and then without dead rows and free space."""
+    grown = _kept_bytes(target) - empty
+    target.sql("VACUUM FULL")
+    compacted = _kept_bytes(target) - empty
+    return {"stored_kib": grown / target.writes() / 1024, "compacted_kib": compacted / target.writes() / 1024}
 
 
 def _turn(target: Target, effort: Effort, connections: int) -> Json:

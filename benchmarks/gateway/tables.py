@@ -40,6 +40,7 @@ _TABLES = {
             "over_release": "Throughput over the release's",
             "wal_kib": "WAL, KiB",
             "stored_kib": "Stored, KiB an action",
+            "compacted_kib": "Compacted, KiB",
         },
     ),
     "compare": (
