@@ -19,7 +19,7 @@ _UNDECIDED_SECONDS = 30
 
 
 def require(held: bool, told: str, found: object) -> None:
-    """Raises `DemoError` unless what the narration tells is what happened."""
+    """Raises `DemoError` unless what the demo says happened did happen."""
     if not held:
         raise DemoError(f"The demo expected {told}, but found: {found}")
 

@@ -32,7 +32,7 @@ class NeedsOcr(Exception):
 
 
 def read_file(content: bytes, media_type: str, *, with_ocr: bool) -> Contents:
-    """Raises `NeedsOcr`."""
+    """Reads a file's pages and XML, or says why it is unreadable. Raises `NeedsOcr` if it needs OCR and that is off."""
     try:
         contents = _read(content, media_type, with_ocr)
         if sum(len(page.words) for page in contents.pages) > limits.WORDS:
@@ -115,7 +115,7 @@ def _open_pdf(content: bytes) -> pdfium.PdfDocument:
 
 
 def _flattened(pdf: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
-    """Form fields and stamps become part of the page, since a person sees them there."""
+    """Returns a page with its form fields and stamps merged into it, since a person sees them there."""
     page = pdf[number]
     _hide_unshown_annotations(page)
     if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
@@ -125,7 +125,7 @@ def _flattened(pdf: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
 
 
 def _hide_unshown_annotations(page: pdfium.PdfPage) -> None:
-    """PDFium would flatten those that a viewer leaves off the screen."""
+    """Hides the annotations that a viewer does not show on screen, which PDFium would otherwise flatten."""
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         if annotation := raw.FPDFPage_GetAnnot(page, number):
             if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_NOVIEW:
@@ -134,7 +134,7 @@ def _hide_unshown_annotations(page: pdfium.PdfPage) -> None:
 
 
 def _embedded_xml(pdf: pdfium.PdfDocument) -> Iterator[str]:
-    """An attachment that cannot be read leaves the pages to go by."""
+    """Yields a PDF's XML attachments. One that cannot be read is skipped, since the pages can still be checked."""
     for number in range(min(pdf.count_attachments(), limits.ATTACHMENTS)):
         with suppress(Unreadable, pdfium.PdfiumError):
             if _is_xml(content := bytes(pdf.get_attachment(number).get_data())):
@@ -147,7 +147,7 @@ def _draw_pdf_page(page: pdfium.PdfPage, pixels: int) -> Image.Image:
 
 
 def _pictures(content: bytes) -> Iterator[Image.Image]:
-    """Each page of an image file, as a viewer shows it."""
+    """Yields each page of an image file, as a viewer shows it."""
     try:
         image = Image.open(io.BytesIO(content), formats=_IMAGE_FORMATS)
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
@@ -168,7 +168,7 @@ def _pictures(content: bytes) -> Iterator[Image.Image]:
 
 
 def draw_page(content: bytes, number: int, page: Page, pixels: int) -> bytes:
-    """A PNG of the upright page, with `pixels` along its longer side at most."""
+    """Draws a page upright as a PNG, with at most `pixels` along its longer side."""
     if _is_pdf(content):
         with _open_pdf(content) as pdf:
             picture = _draw_pdf_page(pdf[number], pixels)

@@ -20,7 +20,7 @@ from lockgate.documents.codec import EncodedCited, decode, encode
 
 
 def read(content: bytes, media_type: str, with_ocr: bool) -> bytes:
-    """The encoded contents; empty if they need OCR."""
+    """Reads a file and returns its encoded contents, or no bytes if it needs OCR and that is off."""
     from lockgate.documents.files import NeedsOcr, read_file
 
     try:
@@ -40,7 +40,7 @@ def show(mappings: Sequence[XmlMapping], texts: Sequence[str]) -> bytes:
 
 
 def check(spec: bytes, documents: Sequence[EncodedCited], values: Mapping[str, Value]) -> bytes:
-    """`spec` is a pickled `DocumentSpec`. The answer is its rows, as JSON."""
+    """Checks values against documents and returns the rows as JSON. `spec` is a pickled `DocumentSpec`."""
     cited = [Cited(id, kind, digest, intake, decode(stored)) for id, kind, digest, intake, stored in documents]
     return orjson.dumps(check_documents(_vocabulary(spec), cited, values))
 

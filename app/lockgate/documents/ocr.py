@@ -57,7 +57,7 @@ def _engine() -> Any:
 
 
 def read_picture(picture: Image.Image) -> Page:
-    """A page that lies on its side or upside down is turned and read again."""
+    """Reads a picture of a page with OCR. A page that is sideways or upside down is turned and read again."""
     turn, lines = 0, _lines(picture)
     legible = _confidence(lines) >= _UPRIGHT_CONFIDENCE
     sideways = sum(line.height > _LONG * line.width for line in lines) > sum(map(_is_long, lines))
@@ -75,7 +75,10 @@ def read_picture(picture: Image.Image) -> Page:
 
 
 def _lines(picture: Image.Image) -> list[_Line]:
-    """Only the inked part is searched: it is quicker, and on a nearly empty page the engine finds nothing."""
+    """Runs OCR on a picture and returns its lines of text.
+
+    Only the inked part is searched: it is quicker, and on a nearly empty page the engine finds nothing.
+    """
     engine = _engine()
     inked = picture.convert("L").point(lambda grey: 255 * (grey < _INK)).getbbox()
     if inked is None:
@@ -104,7 +107,7 @@ def _slope(line: _Line) -> float:
 
 
 def _words(line: _Line, slope: float) -> Iterator[Word]:
-    """The line's width is shared out evenly among its characters."""
+    """Splits a line into words, and estimates their boxes by giving each character the same width."""
     xs, ys = zip(*line.corners, strict=True)
     middle_x, middle_y, half = sum(xs) / 4, sum(ys) / 4, line.height * _TEXT_HEIGHT / 2
     text = " ".join(line.text.split())

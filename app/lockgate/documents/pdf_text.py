@@ -61,7 +61,10 @@ class PageReader:
         self._unmapped = 0
 
     def read(self) -> Page | None:
-        """None if the page is a picture of its text, or its fonts do not say which letters they draw."""
+        """Reads the page's visible text.
+
+        Returns None if the page is a picture of its text, or its fonts do not say which letters they draw.
+        """
         characters = list(self._characters())
         drawn = self._draw()
         objects = list(self._page.get_objects(max_depth=_DEEPEST_FORM))
@@ -109,7 +112,7 @@ class PageReader:
             yield _Character(letter, index, run, addressof(run.contents), ink, box, -(angle + self._rotation) % 360)
 
     def _shown(self, box: tuple[float, float, float, float]) -> Rectangle:
-        """From the PDF's own coordinates to pixels of the page as a viewer shows it."""
+        """Converts a box from the PDF's coordinates to pixels of the page as a viewer shows it."""
         left, bottom, right, top = self._frame
         unturned = (box[0] - left, top - box[3], box[2] - left, top - box[1])
         turned = _turned(unturned, (right - left, top - bottom), self._rotation)
@@ -143,7 +146,7 @@ class PageReader:
                 character.visible = bool(changed and changed.show((x0 - left, y0 - top, x1 - left, y1 - top)))
 
     def _upright(self, characters: list[_Character]) -> Page:
-        """Text that runs another way than most, such as a note up the margin, is left out."""
+        """Builds the page, turned so that most text is upright. Text in other directions is left out."""
         turns = Counter(character.turn for character in characters)
         turn = max(turns, key=turns.__getitem__, default=0)
         placed = [(c.text, c.index, _turned(c.box, self._size, turn)) for c in characters if c.turn == turn]
@@ -213,7 +216,7 @@ class _Changes:
 
 
 def _overprinted(characters: list[_Character]) -> list[_Character]:
-    """Those whose ink meets that of another run."""
+    """Returns the characters that overlap a character of another text run."""
     squares: defaultdict[tuple[int, int], list[_Character]] = defaultdict(list)
     found: dict[int, _Character] = {}
     for character in characters:
@@ -243,7 +246,7 @@ def _around(boxes: Iterable[tuple[_Edge, _Edge, _Edge, _Edge]]) -> tuple[_Edge, 
 
 
 def _turned(box: Rectangle, size: tuple[float, float], degrees: int) -> Rectangle:
-    """Where the box is once a page of this size is turned clockwise."""
+    """Returns where a box is after a page of this size is turned clockwise."""
     if not degrees:
         return box
     left, top, right, bottom = box

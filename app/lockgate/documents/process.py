@@ -34,7 +34,10 @@ class JobNotDone(Exception):
 
 
 class ChildProcess:
-    """It starts with its first job, and ends after a failed one or when it is idle."""
+    """Runs document jobs one at a time in a child process.
+
+    The process starts with the first job, and ends after a failed one or when it is idle.
+    """
 
     def __init__(self, niceness: int = 0, most_waiting: int = 64) -> None:
         self._niceness, self._most_waiting = niceness, most_waiting
@@ -45,7 +48,7 @@ class ChildProcess:
         self._closed = False
 
     async def run(self, job: Literal["read", "draw", "check", "show"], *arguments: object, seconds: float) -> bytes:
-        """`job` names a function of `jobs`, and `seconds` limits its processor time."""
+        """Runs the function of `jobs` that `job` names, with at most `seconds` of processor time."""
         if self._waiting >= self._most_waiting:
             raise JobNotDone
         self._waiting += 1

@@ -9,7 +9,10 @@ from lockgate.store.ledger.proposal import Proposal
 
 
 def is_granted(catalog: Catalog, principal: Principal, proposal: Proposal, action: str) -> bool:
-    """An agent needs a grant. A person can only undo, with a role that the pack names for each undone step."""
+    """Whether the principal may propose the action.
+
+    An agent needs a grant. A person can only undo, with a role that the pack names for each undone step.
+    """
     if principal.is_agent:
         return principal.granted(action)
     undone = proposal.undoes_steps

@@ -8,7 +8,10 @@ from lockgate.store.identity.credentials import read_credential
 
 
 async def end_revoked_requests(gateway: Gateway) -> None:
-    """A proposal that is being decided or sent goes on, and meets the revocation at its next commit."""
+    """Ends the open requests whose key has been revoked.
+
+    A proposal that is being decided or sent goes on, and meets the revocation at its next commit.
+    """
     # Taken first, so that the controls are no older than any of these requests' keys.
     identified = [(request, request.credential) for request in gateway.shares.open if request.credential]
     if not identified:

@@ -117,6 +117,6 @@ async def discard(db: Database) -> None:
 
 
 def _among(messages: Sequence[Message]) -> ColumnElement[bool]:
-    """These messages, unless they have been leased again."""
+    """Builds the condition that selects these messages, unless they have been leased again."""
     leased = [(message.receiver, message.position, message.reminder, message.attempts) for message in messages]
     return tuple_(*_KEY.clauses, _COLUMNS.attempts).in_(leased)

@@ -23,7 +23,7 @@ async def load(db: Database, author: str, pack: str) -> tuple[str | None, dict[s
 
 
 async def load_earlier(db: Database, author: str, pack: str, digest: str) -> tuple[str | None, dict[str, bytes | None]]:
-    """Like `load`, for the state that the draft was in when its files had this digest."""
+    """Loads a draft as it was when its files had this digest."""
     query = select(pack_draft_states).filter_by(author=author, pack=pack, digest=digest)
     async with db.transaction() as connection:
         rows = (await connection.execute(query)).all()

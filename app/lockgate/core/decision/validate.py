@@ -63,7 +63,7 @@ def _validate_step(
 
 
 def key_values(pack: Pack, key: tuple[Expression, ...], params: Record) -> CanonicalValues:
-    """Raises `RuleError`."""
+    """Evaluates the parts of a key for these parameters. Raises `RuleError`."""
     env = {"settings": pack.setting_values, "now": _any_moment(pack.timezone), **params}
     return canonical_values([part.run(env) for part in key])
 

@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
 
 
 def best(candidates: Sequence[Candidate]) -> Candidate | None:
-    """The first of the highest rank."""
+    """Returns the candidate with the highest rank, the first one if several tie."""
     return max(candidates, key=lambda candidate: candidate.rank, default=None)
 
 
@@ -36,7 +36,10 @@ def is_surely_another(printed: Printed, place: Candidate) -> bool:
 
 
 def weighed(printed: Printed, found: Candidate | None, stated: Candidate | None) -> Result:
-    """`found` is the value's best place, and `stated` the best of any value."""
+    """Decides a field's finding from two candidates.
+
+    `found` is the best place where the wanted value is printed. `stated` is the field's best candidate of any value.
+    """
     if stated and stated.rank < Rank.DOUBTFUL:
         stated = None
     if found is None:
@@ -49,7 +52,10 @@ def weighed(printed: Printed, found: Candidate | None, stated: Candidate | None)
 
 
 def _outranks(stated: Candidate, found: Candidate) -> bool:
-    """A document's own number and date head it, so a label further down may refer to another."""
+    """Whether `stated` is more likely the field's value than `found`, by their ranks and their places on the page.
+
+    A document's own number and date are near its top, so a label further down may refer to another document.
+    """
     if stated.rank < Rank.GENERAL or stated.rank <= found.rank:
         return False
     theirs, ours = stated.span.box, found.span.box

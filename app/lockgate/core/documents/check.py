@@ -30,7 +30,10 @@ _TELLING = (Form.IDENTIFIER, Form.DATE, Form.NUMBER)  # which of several documen
 
 
 def check_documents(vocabulary: Vocabulary, cited: Sequence[Cited], values: Mapping[str, Value]) -> list[Record]:
-    """First the readable ones of the preferred kind, and of those the one that agrees with most of the values."""
+    """Checks the values against each cited document, and returns a row for each, the best match first.
+
+    Readable documents come first, then those of the preferred kind, then those that agree with the most values.
+    """
     spec = vocabulary.spec
     rows = [_row(vocabulary, parts, values) for parts in _documents(cited)]
 
@@ -43,7 +46,7 @@ def check_documents(vocabulary: Vocabulary, cited: Sequence[Cited], values: Mapp
 
 
 def _documents(cited: Sequence[Cited]) -> Iterator[Sequence[Cited]]:
-    """The photos of one kind as the pages of one document, and then each file."""
+    """Groups the cited files into documents: several photos of one kind together, and then each file alone."""
     photos: dict[str, list[Cited]] = {}
     for one in cited:
         if one.contents.photo and one.contents.pages:
@@ -81,7 +84,7 @@ def _row(vocabulary: Vocabulary, parts: Sequence[Cited], values: Mapping[str, Va
 
 
 def _field(printed: Printed, name: str, field: FieldSpec, wanted: Value, in_xml: list[Value]) -> Record:
-    """The XML decides where it has the field, and the page where it has not."""
+    """Checks one field against the document's XML if that has the field, and otherwise against the page."""
     find = _FINDERS[field.form]
     result = find(printed, name, wanted)
     conflict = None
@@ -101,7 +104,10 @@ def _field(printed: Printed, name: str, field: FieldSpec, wanted: Value, in_xml:
 
 
 def _contradicts(printed: Printed, field: FieldSpec, value: Value, on_page: Result) -> bool:
-    """Only a sure difference counts: an IBAN need not be printed, and OCR may have missed or mistaken a value."""
+    """Whether the page contradicts a value in the XML.
+
+    Only a sure difference counts: an IBAN need not be printed, and OCR may have missed or misread a value.
+    """
     if on_page.finding is Finding.MISPLACED:
         return on_page.sure or field.form is Form.CURRENCY
     if field.form is Form.DATE and printed.may_show(value):

@@ -41,7 +41,7 @@ class Contents:
 
 
 class Unreadable(Exception):
-    """Its text completes "The document is unreadable: "."""
+    """A document cannot be read. The message completes the sentence "The document is unreadable: "."""
 
 
 def text_pages(text: str) -> tuple[Page, ...]:

@@ -94,7 +94,7 @@ def marks_in(cell: Cell) -> Iterator[Mark]:
 
 
 def currencies_in_words(cell: Cell) -> set[str]:
-    """Those that it names in full, as an amount that is spelt out does."""
+    """Returns the codes of the currencies that the cell names in full, as in an amount written out in words."""
     words = re.findall(f"{_LETTER}{{5,}}", cell.folded)
     return {code for word in words for code in _SYMBOLS.get(word, "").split()}
 
@@ -128,5 +128,8 @@ def is_written_with_a_point(currency: str) -> bool:
 
 
 def country_currencies(country: str) -> list[str]:
-    """Those that it has had, since a document may be old and the answer must not depend on the day."""
+    """Returns the currencies that a country has had since July 2002.
+
+    Former ones count, since a document may be old and the answer must not depend on today's date.
+    """
     return get_territory_currencies(country, date(2002, 7, 1), date.max)

@@ -51,7 +51,7 @@ def dates_in(cell: Cell, languages: tuple[str, ...]) -> list[Dated]:
 
 
 def unpunctuated(span: Span) -> date | None:
-    """20260304, which is a date only where a label says so."""
+    """Parses a date with no separators, such as 20260304. It counts as a date only where a label says so."""
     found = _UNPUNCTUATED.match(span.text)
     return _date(found["year"], found["month"], found["day"]) if found else None
 

@@ -26,7 +26,10 @@ _SHORTEST_VAT_ID = 8
 
 
 def find_iban(printed: Printed, field: str, wanted: str) -> Result:
-    """Confirmed if it is one of those printed. An account that is `not_near` some words is somebody else's."""
+    """Looks for an IBAN on the page. It is confirmed if it is printed anywhere.
+
+    Another IBAN makes the finding `differs`, unless it is near one of the field's `not_near` words.
+    """
     wanted = alphanumeric(wanted).upper()
     for cell in printed.cells if len(wanted) >= _SHORTEST_IBAN else ():
         if _holds(cell, wanted):
@@ -37,7 +40,7 @@ def find_iban(printed: Printed, field: str, wanted: str) -> Result:
 
 
 def _holds(cell: Cell, wanted: str) -> bool:
-    """It may go on in the next cell, or on the next line."""
+    """Whether the wanted IBAN starts in this cell. It may continue in the next cells or on the next line."""
     letters = alphanumeric(cell.text).upper()
     if wanted[:4] not in letters and not cell.sheet.page.scanned:
         return False
@@ -57,7 +60,7 @@ def _holds(cell: Cell, wanted: str) -> bool:
 
 
 def _ibans(printed: Printed, field: str) -> Iterator[Span]:
-    """Those whose check digits hold, and in exact text those that a label calls one."""
+    """Yields the printed IBANs that have valid check digits or, on a page that is not scanned, the field's label."""
     for cell in printed.cells:
         for span in _iban_spans(cell):
             if _MASKED.search(cell.text, span.start, span.end + 2):

@@ -66,7 +66,7 @@ def _naming(printed: Printed, field: str, span: Span, leaders: list[Candidate], 
 
 
 def _is_in_a_list(printed: Printed, span: Span, own: Naming) -> bool:
-    """It opens a row in a column of dates, as on a hotel's bill, and has no label of its own."""
+    """Whether a date starts a row in a column of dates, as on a hotel bill, and has no label of its own."""
     if span.start > 0 or (own.label and own.label.span.cell in span.cell.row):
         return False
     neighbours = [cell for cell in (span.above(), span.below()) if cell and span.shared_width(cell.whole) > 0]
@@ -93,7 +93,7 @@ def _in_ranges(dates: list[Dated]) -> set[Span]:
 
 
 def _is_the_letters_date(printed: Printed, place: Candidate) -> bool:
-    """It stands by itself, or after a town."""
+    """Whether a date is printed as at the top of a letter: with no label, alone or after the name of a town."""
     cell = place.span.cell
     captioned = ":" in cell.text[: place.span.start] or (cell.before is not None and cell.before.text.endswith(":"))
     return place.rank is Rank.NONE and not captioned and len(printed.words(cell.whole)) <= _WORDS_OF_A_TOWN

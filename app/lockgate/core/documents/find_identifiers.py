@@ -28,7 +28,7 @@ _SHORTEST = 3  # characters; a shorter one is more often a position or a page
 
 
 def exact(text: str) -> str:
-    """An identifier without its case, its spaces and the punctuation around it."""
+    """Normalises an identifier: folds its case, and removes its spaces and the punctuation around it."""
     return "".join(folded(plain(text)).split()).strip(_EDGES + "#")
 
 
@@ -37,7 +37,7 @@ def alphanumeric(text: str) -> str:
 
 
 def as_scanned(text: str) -> str:
-    """Without the differences that OCR cannot be trusted with."""
+    """Normalises text for comparison with OCR output: keeps letters and digits, and merges those that look alike."""
     return alphanumeric(text).translate(_LOOK_ALIKES)
 
 
@@ -53,7 +53,7 @@ def find_identifier(printed: Printed, field: str, wanted: str) -> Result:
 
 
 def occurrences(printed: Printed, wanted: str, spelling: Callable[[str], str]) -> Iterator[Span]:
-    """The runs of whole tokens that spell it."""
+    """Yields each run of whole tokens that equals `wanted` once both are normalised."""
     spelt = {False: spelling(wanted), True: as_scanned(wanted)}
     letters = as_scanned(wanted)
     for cell in printed.cells if letters else ():
@@ -69,7 +69,7 @@ def occurrences(printed: Printed, wanted: str, spelling: Callable[[str], str]) -
 
 
 def _over_two_lines(printed: Printed, wanted: str) -> Iterator[Span]:
-    """Its first part, where a narrow column or a wide gap breaks it after a hyphen or a slash."""
+    """Finds an identifier that is split after a hyphen or a slash, over two lines or cells. Yields its first part."""
     spelt = exact(wanted)
     for cell in printed.cells:
         start = cell.text.rfind(" ") + 1
@@ -88,7 +88,7 @@ def labelled_identifiers(printed: Printed, field: str) -> list[Candidate]:
 
 
 def identifiers(printed: Printed, field: str) -> Iterator[Candidate]:
-    """Whatever looks like an identifier, with its label."""
+    """Yields everything on the page that looks like an identifier, with its label."""
     for cell in printed.cells:
         if not any(map(str.isdigit, cell.text)):
             continue
@@ -107,7 +107,10 @@ def identifiers(printed: Printed, field: str) -> Iterator[Candidate]:
 
 
 def _tokens(printed: Printed, cell: Cell, *, with_labels: bool) -> list[Span]:
-    """A label that touches its value, as in `No.42`, is cut off. `with_labels` also gives the token uncut."""
+    """Splits a cell into tokens.
+
+    A label that touches its value, as in `No.42`, is cut off. `with_labels` also gives the token uncut.
+    """
     tokens = []
     for found in _TOKEN.finditer(cell.text):
         starts = [found.start()]
@@ -146,7 +149,7 @@ def _may_be_an_identifier(printed: Printed, token: Span) -> bool:
 
 
 def _with_its_groups(printed: Printed, token: Span) -> Span:
-    """`2026 0042` and `12 / 2026` are one identifier each."""
+    """Extends a token over the groups that continue it: `2026 0042` and `12 / 2026` are one identifier each."""
     cell, end = token.cell, token.end
     for _ in range(_MOST_TOKENS):
         gap = _CONTINUES.match(cell.text, end)
@@ -161,7 +164,10 @@ def _with_its_groups(printed: Printed, token: Span) -> Span:
 
 
 def _is_a_count(token: Span, group: Span) -> bool:
-    """What follows the token is a page, a quantity or a time. A short token may be a year that its serial follows."""
+    """Whether the group after a token is a page number, a quantity or a time, and so no part of the identifier.
+
+    A short token may be a year that is followed by a serial number.
+    """
     found = _COUNT_OR_TIME.match(group.cell.text, group.start)
     if found is None:
         return False
@@ -170,7 +176,7 @@ def _is_a_count(token: Span, group: Span) -> bool:
 
 
 def _is_part_of_a_text(printed: Printed, span: Span, labelled_in_its_cell: bool) -> bool:
-    """A house number, a count or a clause of a law, which only happens to stand beside or under a label."""
+    """Whether a number belongs to running text, such as a house number or a legal clause, and not to a nearby label."""
     cell = span.cell
     if labelled_in_its_cell:
         return "§" in cell.text[: span.start]

@@ -37,7 +37,7 @@ def _words(text: str) -> list[_Word]:
 
 
 def _letters(word: str) -> str:
-    """Müller, Mueller and Muller are one name."""
+    """Normalises a word of a name, so that Müller, Mueller and Muller are equal."""
     return re.sub(r"(?<=[aou])e|[\W_]", "", word.replace("ß", "ss"))
 
 
@@ -70,7 +70,7 @@ class Name:
         return not rest.strip() and any(len(word) >= _SHORTEST_PART and word in letters for word in self.words)
 
     def has_word(self, letters: str) -> bool:
-        """In full or abbreviated."""
+        """Whether the name has this word, in full or abbreviated."""
         return self.is_made_of(letters) or any(_abbreviates(letters, word) for word in self.words)
 
     def is_among(self, words: Sequence[str]) -> bool:
@@ -78,7 +78,7 @@ class Name:
         return all(any(_alike_or_cut_short(own, word) for word in words) for own in self.words)
 
     def compared_with(self, other: str, ignore: Sequence[str]) -> Finding:
-        """For two texts that are each a whole name."""
+        """Compares this name with a text that is a whole name too, and returns the finding."""
         theirs = Name(other, ignore)
         if not self.letters or not theirs.letters:
             return Finding.DIFFERS
@@ -97,7 +97,7 @@ def _alike_or_cut_short(one: str, other: str) -> bool:
 
 
 def _abbreviates(short: str, word: str) -> bool:
-    """As "Intl" and "Hnos" do: it begins the word, or has both its ends and leaves out some of the rest."""
+    """Whether `short` abbreviates `word`: as a prefix, or as a contraction such as "Intl" or "Hnos"."""
     if not short or not short.isalpha():
         return short == word
     remaining = iter(word)
@@ -111,7 +111,10 @@ def _digits(text: str) -> str:
 
 
 def find_name(printed: Printed, field: str, wanted: str) -> Result:
-    """Confirmed if all its own words are there; printed if a part of it stands as a name or in a web address."""
+    """Looks for a name on the page.
+
+    It is confirmed if all its significant words are there, and printed if a part appears as a name or in a web address.
+    """
     name = Name(wanted, printed.vocabulary.spec.fields[field].ignore)
     places = [place for cell in printed.cells for place in _places(printed, cell, name)] if name.letters else []
     elsewhere = [span for _, span in places if is_near(printed, field, span, lines=1)]
@@ -180,7 +183,10 @@ def _adjoins_a_name(span: Span, words: list[_Word]) -> bool:
 
 
 def _as_a_name(printed: Printed, name: Name, span: Span, letters: str, every: list[_Word]) -> Finding | None:
-    """One word may be an ordinary one, so it counts only where it stands as a name does."""
+    """Returns the finding for a span that matches all or part of the name, or None if it is not used as a name.
+
+    A single word may be an ordinary one, so its position, its capital and a legal form after it decide.
+    """
     cell = span.cell
     following = next((word for word in every if word.start >= span.end), None)
     has_a_form = following is not None and _is_a_legal_form(name, cell, following)
@@ -201,7 +207,7 @@ def _as_a_name(printed: Printed, name: Name, span: Span, letters: str, every: li
 
 
 def _is_a_legal_form(name: Name, cell: Cell, word: _Word) -> bool:
-    """In lower case, it is more likely "and" or "the"."""
+    """Whether a word is a company's legal form. One in lower case is not: it is more likely "and" or "the"."""
     return word.letters in name.ignored and len(word.letters) > 1 and not cell.text[word.start : word.end].islower()
 
 

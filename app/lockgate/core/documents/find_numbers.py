@@ -23,7 +23,10 @@ _ROUNDING = Decimal("0.01")
 
 
 def amounts(printed: Printed, field: str) -> list[tuple[Number, Candidate]]:
-    """A whole number with no currency is more often a count or a postcode, so it needs a label right beside it."""
+    """Returns the numbers on the page that may be amounts, each as a candidate for the field.
+
+    A whole number with no currency is more often a count or a postcode, so it needs a label right beside it.
+    """
     found = []
     for number in printed.numbers:
         if number.has_unit:
@@ -84,7 +87,7 @@ def find_number(printed: Printed, field: str, wanted: Decimal) -> Result:
 
 
 def _is_a_share(printed: Printed, wanted: Decimal, bases: set[Decimal]) -> bool:
-    """It is a printed percentage of each of these amounts, added to it or included in it."""
+    """Whether `wanted` is a printed percentage of each base, either added to the base or included in it."""
     rates = {number.value for number in printed.numbers if _PERCENT.match(number.span.cell.text, number.span.end)}
     shares = [rate / whole for rate in rates for whole in (100, 100 + rate)]
     return wanted > 0 and all(any(abs(base * share - wanted) <= _ROUNDING for share in shares) for base in bases)
@@ -110,9 +113,9 @@ def _is_the_last_sum(printed: Printed, wanted: Decimal, places: Sequence[tuple[N
 def _adjusted(
     printed: Printed, wanted: Decimal, found: Candidate, places: Sequence[tuple[Number, Candidate]]
 ) -> set[Decimal]:
-    """What it makes with an amount that is no field's, such as a discount or an earlier balance.
+    """Returns the sums of `wanted` and each amount that is no field's, such as a discount or an earlier balance.
 
-    Either sum may then be the one that is meant, unless its label is another field's too.
+    The amount with or without it may be the one that is meant, unless its label is another field's too.
     """
     if found.rank < Rank.GENERAL or found.naming.label is None or len(found.naming.label.ranks) > 1:
         return set()
@@ -129,7 +132,7 @@ def _outweighs(rival: Candidate, larger: bool, found: Candidate) -> bool:
 def _is_part_of_a_sum(
     printed: Printed, wanted: Decimal, found: Candidate, places: Sequence[tuple[Number, Candidate]]
 ) -> bool:
-    """It and another amount make a third, which is then the likelier to be the largest, whatever its label."""
+    """Whether `wanted` and another amount add up to a third, which is then more likely to be the total."""
     if found.rank is Rank.SPECIFIC:
         return False
     summed = {name for name, field in printed.vocabulary.spec.fields.items() if field.summed}
@@ -154,7 +157,7 @@ def _in_another_currency(printed: Printed, one: Candidate, other: Candidate) -> 
 
 
 def _first_part(rivals: Sequence[tuple[Number, Candidate]], wanted: Decimal) -> Candidate | None:
-    """The first of several labelled amounts that add up to it."""
+    """Finds several labelled amounts that add up to `wanted`, and returns the first of them."""
     parts = [rival for rival in rivals if 0 < rival[0].value < wanted][-_MOST_CHOICES:]
     for count in range(2, _MOST_PARTS + 1):
         for chosen in combinations(parts, count):
@@ -164,7 +167,10 @@ def _first_part(rivals: Sequence[tuple[Number, Candidate]], wanted: Decimal) -> 
 
 
 def find_numbers(printed: Printed, field: str, wanted: Sequence[Decimal]) -> Result:
-    """Confirmed if they are a whole column, down to the first amount that has a field's label beside it."""
+    """Looks for a list of numbers on the page.
+
+    They are confirmed if they are a whole column, down to the first amount that has a field's label beside it.
+    """
     needed = Counter(abs(value) for value in wanted if value)
     everywhere = {reading for number in printed.numbers for reading in number.readings}
     if not needed.keys() <= everywhere:
@@ -193,7 +199,10 @@ def _column(printed: Printed, field: str, numbers: list[Number], start: Number) 
 
 
 def find_currency(printed: Printed, field: str, wanted: str) -> Result:
-    """The currency under the field's label, or else that of the amount `beside`, or else any on the page."""
+    """Compares the wanted currency with the page's.
+
+    That is the one under the field's label, or else that of the amount `beside`, or else any on the page.
+    """
     marks = [mark for found in printed.marks.values() for mark in found]
     named = {mark: naming(printed, field, mark.span) for mark in marks}
     with_amounts = [printed.mark_beside(number.span) for number in printed.numbers if number.fractional]
@@ -218,7 +227,10 @@ def find_currency(printed: Printed, field: str, wanted: str) -> Result:
 
 
 def _may_go_unsaid(printed: Printed, currency: str) -> bool:
-    """A page with no currency is in its own country's, so only a sign of another country speaks against this one."""
+    """Whether a page that prints no currency may be in this one.
+
+    Such a page is taken to be in its own country's currency, so only a sign of another country rules this one out.
+    """
     if local := {code for country in printed.countries for code in country_currencies(country)}:
         return currency in local
     if named := {code for cell in printed.cells for code in currencies_in_words(cell)}:

@@ -43,7 +43,7 @@ class Label(NamedTuple):
 
 
 def count_spellings(label: str) -> int:
-    """Raises `ValueError` if it is no label."""
+    """Counts the texts that a label such as `(sub|net) total` stands for. Raises `ValueError` if it is malformed."""
     if "|" in _CHOICE.sub("", label):
         raise ValueError('Put alternatives in brackets, with no brackets inside them: "(sub|net) total".')
     parts = _parts(label)
@@ -93,7 +93,10 @@ class Labels:
         return cls([(labels, None, Rank.OTHER)])
 
     def find(self, cell: Cell, skipped: Sequence[Span] = ()) -> list[Label]:
-        """From left to right, the longest at each place. A label may run past a percentage or a `skipped` word."""
+        """Finds the labels in a cell from left to right, taking the longest at each place.
+
+        A label may run past a percentage or a `skipped` word.
+        """
         found = []
         for phrase in _phrases(cell, skipped):
             place = 0
@@ -106,7 +109,7 @@ class Labels:
         return found
 
     def _starting(self, words: Sequence[tuple[str, int, int]]) -> Iterator[tuple[int, str]]:
-        """The labels that begin with the first word, or end a compound there, and how many words each takes."""
+        """Yields the word count and spelling of each label that starts at the first word, or in a compound there."""
         first = words[0][0]
         cuts = range(_SHORTEST_STEM, min(len(first) - 1, 40))
         for letters in (first, ANY_START + first, *(ANY_START + first[cut:] for cut in cuts)):
@@ -130,7 +133,7 @@ def _preference(match: tuple[int, str]) -> tuple[int, bool, int]:
 
 
 def _phrases(cell: Cell, skipped: Sequence[Span]) -> Iterator[list[tuple[str, int, int]]]:
-    """The runs of words between numbers and colons."""
+    """Splits a cell at numbers and colons into runs of words, each word with its start and end."""
     phrase: list[tuple[str, int, int]] = []
     for token in _TOKEN.finditer(cell.folded):
         if token["word"]:

@@ -32,13 +32,13 @@ _JOINED_NUMBER_SIGN = re.compile(r"(?:\b[Nn]\.?º|№)(?=\w)")  # which would be
 
 
 def plain(text: str) -> str:
-    """One spelling for ligatures, dashes, apostrophes and spaces."""
+    """Normalises ligatures, dashes, apostrophes and spaces."""
     text = _JOINED_NUMBER_SIGN.sub("No°", _CONTROL.sub("", text))
     return unicodedata.normalize("NFKC", text.translate(_PLAIN))
 
 
 def folded(text: str) -> str:
-    """In lower case and without accents, one character for each that it is given."""
+    """Returns the text in lower case and without accents. Its length stays the same, so offsets still apply."""
     return text.lower() if text.isascii() else "".join(map(_folded_character, text))
 
 
@@ -122,7 +122,7 @@ class Span(NamedTuple):
         return self.cell is other.cell and self.start < other.end and other.start < self.end
 
     def shared_width(self, other: Span) -> float:
-        """Negative if there is a gap between them."""
+        """Returns the horizontal overlap of two spans, which is negative if there is a gap between them."""
         return min(self.right, other.right) - max(self.left, other.left)
 
     def above(self) -> Cell | None:
@@ -136,7 +136,10 @@ class Span(NamedTuple):
         return self._nearest(cell.bottom, cell.bottom + _FURTHEST_ABOVE * cell.height)
 
     def _nearest(self, top: float, bottom: float) -> Cell | None:
-        """A header may be set to the left of its column and the value to the right, so a near miss counts too."""
+        """Returns the nearest cell of this span's column between two heights.
+
+        A header may be aligned left and its value right, so a cell that almost overlaps counts too.
+        """
         own = self.cell
         cells = [cell for cell in own.sheet.between(top, bottom) if cell not in own.row]
         touching = [cell for cell in cells if self.shared_width(cell.whole) > 0]

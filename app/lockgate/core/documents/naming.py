@@ -27,7 +27,10 @@ UNNAMED = Naming(Rank.NONE)
 
 
 def naming(printed: Printed, field: str, value: Span, *, in_tables: bool = False) -> Naming:
-    """With `in_tables`, a label also names the values beyond the one next to it, along its row or down its column."""
+    """Finds the label of a value, and ranks how well it fits the field.
+
+    With `in_tables`, a label also names the values beyond the one next to it, along its row or down its column.
+    """
     phrase = phrase_before(value)
     own = _in_phrase(printed, field, phrase)
     if own.label:
@@ -48,7 +51,7 @@ def naming(printed: Printed, field: str, value: Span, *, in_tables: bool = False
 
 
 def phrase_before(value: Span) -> Span:
-    """The words of its cell between the value and the one before it."""
+    """Returns the text of a value's cell between the previous value and this one."""
     cell, earliest = value.cell, max(value.start - _LONGEST_PHRASE, 0)
     start = max((found.end() for found in _VALUE.finditer(cell.text, earliest, value.start)), default=earliest)
     return Span(cell, start, value.start)
@@ -74,7 +77,10 @@ def _precedence(label: Label, field: str) -> tuple[bool, bool, int, int]:
 
 
 def _in_context(printed: Printed, rank: Rank, label: Label, labels: list[Label], phrase: Span) -> Rank:
-    """An unknown word may qualify a general label, as in "Ship date". In a sentence any label may be a reference."""
+    """Lowers a label's rank if the words around it make it less certain.
+
+    An unknown word may qualify a general label, as in "Ship date". In a sentence any label may be a reference.
+    """
     if rank is Rank.GENERAL and len(labels) == 1 and any(map(_qualifies, printed.unknown_words(phrase))):
         return Rank.DOUBTFUL
     before = Span(phrase.cell, max(label.span.start - _LONGEST_PHRASE, 0), label.span.start)
@@ -86,7 +92,7 @@ def _in_context(printed: Printed, rank: Rank, label: Label, labels: list[Label],
 
 
 def _qualifies(word: Span) -> bool:
-    """A word of one or two letters does only if it is an abbreviation."""
+    """Whether a word can qualify a label: it has three letters or more, or is a two-letter abbreviation."""
     return len(word.text) > 2 or (len(word.text) == 2 and word.cell.text[word.end : word.end + 1] in (".", "-"))
 
 
@@ -95,7 +101,7 @@ def _ending(cell: Cell) -> Span:
 
 
 def _is_filler(printed: Printed, cell: Cell) -> bool:
-    """It holds only punctuation, a currency or a percentage."""
+    """Whether a cell holds only punctuation, a currency or a percentage."""
     return not _VALUE.search(cell.text) and "#" not in cell.text and not printed.words(cell.whole)
 
 
@@ -120,7 +126,7 @@ def _beside(printed: Printed, field: str, cell: Cell) -> Naming:
 
 
 def _wrapped(printed: Printed, field: str, cell: Cell) -> Naming | None:
-    """A label of two lines, whose value stands beside the second."""
+    """Finds a label that wraps over two lines, with its value beside the second."""
     first = cell.whole.above()
     if first is None or _has_digit(cell) or _has_digit(first) or _has_its_own_value(printed, first):
         return None
@@ -190,7 +196,7 @@ def _over_the_value(printed: Printed, field: str, header: Cell, value: Span) -> 
 
 
 def _with_the_line_above(printed: Printed, field: str, header: Cell) -> Naming | None:
-    """A header of two lines, read as one."""
+    """Joins a header to the line above it, and finds a label that spans both."""
     first = header.whole.above()
     if first is None or _has_digit(first) or header.top - first.bottom > 0.6 * header.height:
         return None

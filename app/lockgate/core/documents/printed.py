@@ -61,18 +61,18 @@ class Printed:
         return self._labels[cell]
 
     def words(self, span: Span) -> list[Span]:
-        """Its runs of letters that are no part of a currency or a date."""
+        """Returns the runs of letters in a span that are not part of a currency or a date."""
         cell = span.cell
         runs = (Span(cell, *found.span()) for found in _LETTERS.finditer(cell.text, span.start, span.end))
         return [run for run in runs if not self.is_date(run) and not self.is_currency(run)]
 
     def unknown_words(self, span: Span) -> list[Span]:
-        """Those that are no part of a label either."""
+        """Returns the words in a span that are not part of a label, a currency or a date."""
         labels = self.labels(span.cell)
         return [word for word in self.words(span) if not any(word.overlaps(label.span) for label in labels)]
 
     def is_sure(self, label: Label) -> bool:
-        """It is a whole caption, and not the end of an unknown word or one word among unknown ones."""
+        """Whether a label is a whole caption, and not the end of an unknown word or one word among unknown ones."""
         cell, start, end = label.span
         if cell not in self.marks:  # two lines that were read as one label
             return not label.compound
@@ -85,7 +85,7 @@ class Printed:
         return any(span.overlaps(dated.span) for dated in self._dates[span.cell])
 
     def may_show(self, day: date) -> bool:
-        """With the day and the month in either order."""
+        """Whether any printed date can be read as this day, with the day and the month in either order."""
         return any(day in dated.readings for found in self._dates.values() for dated in found)
 
     def is_currency(self, span: Span) -> bool:
@@ -128,7 +128,7 @@ class Printed:
         return [number for number in found if not self.is_date(number.span) and self._stands_alone(number)]
 
     def mark_beside(self, span: Span) -> Mark | None:
-        """The currency that is printed with a number; a code if there is a symbol too."""
+        """Returns the currency that is printed beside a number. A code is preferred to a symbol."""
         cell = span.cell
         gaps = {
             mark: cell.text[min(mark.span.end, span.end) : max(mark.span.start, span.start)]
@@ -152,7 +152,7 @@ class Printed:
         return not re.fullmatch(r"\w[-/]", before) and not re.fullmatch(r"[-/]\w", after)
 
     def _day_first(self) -> bool | None:
-        """By where the document seems to come from; None if that does not tell."""
+        """Whether dates put the day first, judged by where the document seems to come from. None if that is unclear."""
         marks = [mark for found in self.marks.values() for mark in found if mark.certain or len(found) == 1]
         dollars = any(mark.codes[0] in _YEAR_OR_MONTH_FIRST for mark in marks)
         others = any(mark.codes[0] not in _YEAR_OR_MONTH_FIRST for mark in marks if mark.certain)

@@ -32,7 +32,7 @@ def _parse(content: bytes) -> etree._Element:
 
 
 def without_namespaces(content: bytes) -> str:
-    """So that a path names elements alone, whichever version of a format has them. Raises `Unreadable`."""
+    """Removes the namespaces from XML, so that one path fits every version of a format. Raises `Unreadable`."""
     try:
         root = _parse(content)
     except etree.XMLSyntaxError:
@@ -57,7 +57,7 @@ def xpath_problem(path: str) -> str | None:
 
 
 def mapped_values(spec: DocumentSpec, texts: Iterable[str]) -> dict[str, list[str]] | None:
-    """By field, from the first XML that one of the mappings is for."""
+    """Returns each field's texts from the first XML that has a mapping, or None if none has."""
     if (found := find_root(spec.xml.values(), texts)) is None:
         return None
     mapping, root = found
@@ -65,7 +65,7 @@ def mapped_values(spec: DocumentSpec, texts: Iterable[str]) -> dict[str, list[st
 
 
 def find_root(mappings: Collection[XmlMapping], texts: Iterable[str]) -> tuple[XmlMapping, etree._Element] | None:
-    """The mapping of the first XML that has one, and the element that its paths start from."""
+    """Returns the mapping of the first XML that has one, and the element that its paths start from."""
     for text in texts:
         tree = _parse(text.encode())
         for mapping in mappings:
@@ -90,7 +90,7 @@ def texts_of(found: Any) -> list[str]:
 
 
 def typed_values(field: FieldSpec, texts: Sequence[str]) -> list[Value]:
-    """Without those that are not of the field's form."""
+    """Parses the texts as values of the field's form, and leaves out those that do not parse."""
     if field.form is Form.DATE:
         return [day for text in texts if (day := parse_date(text))]
     if field.form not in (Form.NUMBER, Form.NUMBERS):
@@ -106,7 +106,7 @@ def parse_date(text: str) -> date | None:
 
 
 def compare(field: FieldSpec, values: Sequence[Value], wanted: Value) -> Result:
-    """Any one of the values may be the wanted one."""
+    """Compares the wanted value with a field's values in the XML, and returns the result of the best match."""
     if field.form is Form.NUMBERS:
         return Result(_compare_lists(values, wanted))
     order = list(Finding)

@@ -25,7 +25,10 @@ class WriteProbe:
         self._valid_until = 0.0
 
     async def check(self, disk_full_at: float | None) -> None:
-        """Raises `ServiceUnavailable` with the cause. `disk_full_at` is when a commit last found no room."""
+        """Raises `ServiceUnavailable`, with the cause, if the database cannot take writes.
+
+        `disk_full_at` is when a commit last found no room.
+        """
         if disk_full_at is not None and time.monotonic() - disk_full_at < _FULL_DISK_SECONDS:
             raise ServiceUnavailable(DISK_FULL)
         async with self._asking:

@@ -62,7 +62,7 @@ async def settle(db: Database, witness: Witness, *, vouched_for_by: str | None =
 
 
 async def seems_loaded_from_a_dump(connection: Connection) -> bool:
-    """For a database that has no marks yet, and so is taken as the original."""
+    """Whether a database with no marks yet, which is taken as the original, seems to have been loaded from a dump."""
     return bool(await connection.scalar(text("SELECT unused_since_a_dump() WHERE NOT EXISTS (SELECT FROM origin)")))
 
 
@@ -73,7 +73,10 @@ async def restore_halts(connection: Connection) -> list[Halt]:
 
 
 async def declare_restore(db: Database, reason: str, by: str) -> Halt:
-    """For a restore that cannot be noticed. If one was noticed and its halt is in force, returns that halt."""
+    """Records a restore that the gateway cannot detect, and returns its halt.
+
+    If a restore was detected and its halt is in force, returns that halt.
+    """
     async with db.transaction() as connection:
         await lock_controls(connection)
         if noticed := await restore_halts(connection):

@@ -21,7 +21,7 @@ class RestoreWatch:
         self._witness = Witness()
 
     def note_commit(self, proposal: Proposal | None, events: list[Event]) -> None:
-        """An observer for the ledger."""
+        """Updates the witness with a committed proposal's version. The ledger calls it after each commit."""
         if proposal is not None:
             self._witness = self._witness.after_commit(proposal.id, proposal.version)
 

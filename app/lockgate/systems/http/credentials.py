@@ -82,7 +82,10 @@ class Credential:
             await self._oauth[1].close(2 * self._timeout if self.authorization else 0)
 
     def _token_service_tls(self, auth: Auth, oauth: OAuth, system_ca_file: Path | None) -> ssl.SSLContext | None:
-        """A private system often has a public token service, so its `ca_file` only adds to the machine's trust."""
+        """Builds the TLS context for the token service, or returns None if the default will do.
+
+        A private system often has a public token service, so its `ca_file` only adds to the machine's trust.
+        """
         if not (oauth.ca_file or system_ca_file or auth.certificate):
             return None
         context = tls_context(oauth.ca_file or system_ca_file, beside_the_machines=not oauth.ca_file)

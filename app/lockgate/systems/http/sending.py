@@ -47,7 +47,10 @@ async def send(client: Client, call: RenderedCall, start_by: float) -> Outcome:
 
 
 async def _exchange(client: Client, request: HttpRequest, start_by: float) -> Reply:
-    """A refused token shows that nothing was written, unless the deployment's `replies` doubt that."""
+    """Sends a request and returns the reply.
+
+    A refused token raises `TokenRefused`, since nothing was written, unless the deployment's `replies` doubt that.
+    """
     try:
         return await client.exchange(request, start_by)
     except TokenRefused as refusal:

@@ -33,7 +33,7 @@ class BriefReply(TypedDict):
 
 
 def brief(reply: ProposalReply) -> BriefReply:
-    """It is cut from the viewer's own reply, and so shows nothing that that one hides."""
+    """Shortens a reply to its brief form. It starts from the viewer's own reply, so what is hidden stays hidden."""
     status = reply["status"]
     steps = reply["steps"]
     found: BriefReply = {"status": status, "advice": reply["advice"]}
