@@ -12,6 +12,8 @@ from benchmarks.simulation.packs import MAIN, Pack
 
 Path = tuple[str | int, ...]
 
+_MOST_RUNS = 300
+
 # A pack without one of these still tells the truth about the ERP.
 _SECTIONS = ("promises", "events", "rules", "totals", "history", "actions")
 _OF_AN_ACTION = ("repeat", "measures", "review_after_rejects", "tags")
@@ -24,10 +26,10 @@ class History:
     operations: tuple[Operation, ...]
 
 
-async def shrunk(history: History, fails: Callable[[History], Awaitable[bool]], most_runs: int = 300) -> History:
-    """`fails` must be false of a history whose pack does not load."""
+async def shrunk(history: History, fails: Callable[[History], Awaitable[bool]]) -> History:
+    """Returns a smaller history that still fails. `fails` must be false of a history whose pack does not load."""
     position, runs, progress = 0, 0, False
-    while runs < most_runs:
+    while runs < _MOST_RUNS:
         candidates = list(_smaller(history))
         if position >= len(candidates):
             if not progress:

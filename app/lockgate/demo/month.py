@@ -62,10 +62,10 @@ class Month:
         self._demo.read("reviewer", "/v1/reviews", limit=1)  # the gateway reads the clock with each request
 
     def _ordinary_sitting(self) -> None:
-        deeds = (self._record, self._record_large, self._misread, self._pay, self._credit, self._grant_credit)
+        tasks = (self._record, self._record_large, self._misread, self._pay, self._credit, self._grant_credit)
         count = self._chance.randint(0, 2) if self._now.weekday() >= 5 else self._chance.randint(3, 7)
-        for deed in self._chance.choices(deeds, (12, 4, 2, 4, 1, 2), k=count):
-            deed()
+        for task in self._chance.choices(tasks, (12, 4, 2, 4, 1, 2), k=count):
+            task()
 
     def _rush(self) -> None:
         for _ in range(_RUSH_INVOICES):

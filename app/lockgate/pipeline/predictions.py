@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from lockgate.core.decision.decide import StepDecision
-from lockgate.core.decision.effects import type_at, value_at
+from lockgate.core.decision.effects import type_at
 from lockgate.core.decision.record_change import RecordChange
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.values import to_json
 from lockgate.core.pack.model import Pack
 from lockgate.store.ledger.proposal import FieldEffect, Prediction

@@ -10,6 +10,7 @@ from lockgate.core.case import Answer, Unavailable
 from lockgate.core.decision.rendered_request import RenderedCall
 from lockgate.core.language.types import Json, Value
 from lockgate.core.pack.model import Entity, Pack, Search
+from lockgate.runtime.background import log_crash
 from lockgate.systems.mcp.tools import ToolSpec
 from lockgate.systems.outcomes import FindResult, Outcome
 from lockgate.systems.settings import SystemSettings
@@ -77,3 +78,9 @@ async def read_unless_overloaded(
     if system.is_overloaded():
         return Unavailable("the system cannot keep up with your requests")
     return await system.read(source, args, pack, now)
+
+
+def report_crash(system: str, error: Exception) -> str:
+    """Logs a connector's unexpected error, and returns the cause to give in its answer."""
+    log_crash("system_call_crashed", error, system=system)
+    return f"the gateway failed while calling the system ({type(error).__name__})"

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from lockgate.core.documents.model import Finding, Sort
+from lockgate.core.documents.model import AGREEING, Sort
 from lockgate.core.language.types import Record, Value
 from lockgate.core.pack.model import Action, Document, Pack
-
-_AGREEING = (Finding.CONFIRMED, Finding.PRINTED)
 
 
 @lru_cache(maxsize=1024)
@@ -37,6 +35,6 @@ def sort_checked(pack: Pack, action: Action, facts: Mapping[str, Value]) -> str 
     A readable file that has none of its values, such as a covering letter, checked nothing.
     """
     for source, row in checked_rows(pack, action, facts):
-        if row["sort"] == Sort.UNREADABLE or any(row[name]["finding"] in _AGREEING for name in source.args):
+        if row["sort"] == Sort.UNREADABLE or any(row[name]["finding"] in AGREEING for name in source.args):
             return str(row["sort"])
     return None

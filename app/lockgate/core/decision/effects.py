@@ -9,17 +9,12 @@ from typing import cast
 from lockgate.core.case import Read, Reason
 from lockgate.core.decision.record_change import Path, RecordChange
 from lockgate.core.decision.step_context import StepContext
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.decimals import at_declared_places
 from lockgate.core.language.display import render, show
 from lockgate.core.language.tree import RuleError
 from lockgate.core.language.types import Record, Type, Value
 from lockgate.core.pack.model import Entity, Verdict
-
-
-def value_at(record: Value, path: Path) -> Value:
-    for name in path:
-        record = None if record is None else record[name]
-    return record
 
 
 def type_at(record: Type, path: Path) -> Type:

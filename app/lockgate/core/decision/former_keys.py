@@ -124,7 +124,7 @@ def combined(records: Sequence[KeyRecord], *, repeatable: bool) -> Combined:
 def _precedence(record: KeyRecord, repeatable: bool) -> tuple[bool | str, ...]:
     """Ranks the holders of a step's keys.
 
-    Several keys are held where the former key took one deed for several. The choice must never write again.
+    Several keys are held if an earlier version treated one operation as several. The choice must not repeat a write.
     """
     status, same = (holder.status, holder.same) if (holder := record.history.holder) else ("", False)
     if repeatable:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from lockgate.core.decision.effects import type_at, value_at
+from lockgate.core.decision.effects import type_at
 from lockgate.core.decision.record_change import Path
 from lockgate.core.decision.step_context import StepContext
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.tree import Expression, Field, Name, Node, children, descendants
 from lockgate.core.language.types import Json, Kind, Type, Value
 from lockgate.core.language.values import to_json

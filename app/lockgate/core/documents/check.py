@@ -10,7 +10,7 @@ from lockgate.core.documents.find_dates import find_date
 from lockgate.core.documents.find_identifiers import find_identifier
 from lockgate.core.documents.find_names import find_name
 from lockgate.core.documents.find_numbers import find_currency, find_number, find_numbers
-from lockgate.core.documents.model import Cited, FieldSpec, Finding, Form, Result, Sort
+from lockgate.core.documents.model import AGREEING, Cited, FieldSpec, Finding, Form, Result, Sort
 from lockgate.core.documents.printed import Printed, Vocabulary
 from lockgate.core.documents.structured import compare, mapped_values, typed_values
 from lockgate.core.language.types import Record, Value
@@ -25,7 +25,6 @@ _FINDERS: dict[Form, Callable[[Printed, str, Value], Result]] = {
     Form.IBAN: find_iban,
     Form.VAT: find_vat_id,
 }
-_AGREEING = (Finding.CONFIRMED, Finding.PRINTED)
 _TELLING = (Form.IDENTIFIER, Form.DATE, Form.NUMBER)  # which of several documents is meant
 
 
@@ -38,7 +37,7 @@ def check_documents(vocabulary: Vocabulary, cited: Sequence[Cited], values: Mapp
     rows = [_row(vocabulary, parts, values) for parts in _documents(cited)]
 
     def preference(row: Record) -> tuple[object, ...]:
-        wrong = [row[name]["finding"] not in _AGREEING for name, f in spec.fields.items() if f.form in _TELLING]
+        wrong = [row[name]["finding"] not in AGREEING for name, f in spec.fields.items() if f.form in _TELLING]
         kind = spec.kinds.index(row["kind"]) if spec.kinds else 0
         return row["sort"] == Sort.UNREADABLE, kind, sum(wrong), wrong, not row["from_intake"], row["sort"] != Sort.XML
 

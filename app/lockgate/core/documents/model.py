@@ -31,6 +31,9 @@ class Finding(StrEnum):
     ABSENT = "absent"  # it is not there, and the document gives no value
 
 
+AGREEING = (Finding.CONFIRMED, Finding.PRINTED)
+
+
 class Sort(StrEnum):
     XML = "xml"
     TEXT = "text"

@@ -1,4 +1,4 @@
-"""Computes look-ups in lists and maps, `zip`, `enumerate`, `sorted`, and the change of one item."""
+"""Computes look-ups in lists, maps and records, `zip`, `enumerate`, `sorted`, and the change of one item."""
 
 from __future__ import annotations
 
@@ -75,3 +75,10 @@ def _part(whole: Value, steps: Sequence[Value]) -> Value:
             return None
         whole = item_at(whole, step) if isinstance(whole, list) else whole.get(step)
     return whole
+
+
+def value_at(record: Value, path: tuple[str, ...]) -> Value:
+    """Returns the field at a path, or None if a record on the way is absent."""
+    for name in path:
+        record = None if record is None else record[name]
+    return record

@@ -14,6 +14,7 @@ from decimal import Decimal
 from lockgate.core.language.decimals import EXACT
 from lockgate.core.language.tree import RuleError
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
 MICROSECOND = timedelta(microseconds=1)
 SPAN_FUNCTIONS = ("days", "hours", "minutes", "months")

@@ -11,12 +11,11 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import ROUND_FLOOR, Context, Decimal
 from zoneinfo import ZoneInfo
 
-from lockgate.core.language.datetimes import MICROSECOND, parse_datetime
+from lockgate.core.language.datetimes import EPOCH, MICROSECOND, parse_datetime
 from lockgate.core.language.decimals import EXACT, MAX_CURRENCY_PLACES, round_half_up
 from lockgate.core.language.spelling import COUNTED_TIMES, LOCAL_TIMES, Spelling
 from lockgate.core.language.types import Json, Kind, Type
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNITS = {"unix": timedelta(seconds=1), "unix_ms": timedelta(milliseconds=1)}
 _MS_JSON = re.compile(r"/Date\((-?[0-9]{1,15})(?:([+-])([0-9]{2})([0-5][0-9]))?\)/")
 _NUMBER = re.compile(r"-?[0-9]{1,38}(\.[0-9]{1,60})?([eE][+-]?[0-9]{1,2})?")
@@ -91,14 +90,14 @@ def _counted_moment(raw: Json, form: str, spelling: Spelling) -> datetime | None
         if (count := _number(raw)) is None:
             return None
         microseconds = Context(prec=_MOST_DIGITS, rounding=ROUND_FLOOR).multiply(count, _UNITS[form] // MICROSECOND)
-        return (_EPOCH + MICROSECOND * int(microseconds)).astimezone(_zone(spelling))
+        return (EPOCH + MICROSECOND * int(microseconds)).astimezone(_zone(spelling))
     found = _MS_JSON.fullmatch(raw) if isinstance(raw, str) else None
     if found is None:
         return None
     # The count is in UTC. The offset only says where the day is to be read.
     milliseconds, sign, hours, minutes = found.groups("0")
     offset = timedelta(hours=int(hours), minutes=int(minutes))
-    return (_EPOCH + timedelta(milliseconds=int(milliseconds))).astimezone(timezone(-offset if sign == "-" else offset))
+    return (EPOCH + timedelta(milliseconds=int(milliseconds))).astimezone(timezone(-offset if sign == "-" else offset))
 
 
 def _spelt_datetime(moment: datetime, spelling: Spelling) -> Json:
@@ -115,5 +114,5 @@ def _spelt_datetime(moment: datetime, spelling: Spelling) -> Json:
 
 def _count(moment: datetime, form: str) -> Json:
     if form in _UNITS:
-        return (moment - _EPOCH) // _UNITS[form]
-    return f"/Date({(moment - _EPOCH) // _UNITS['unix_ms']})/"
+        return (moment - EPOCH) // _UNITS[form]
+    return f"/Date({(moment - EPOCH) // _UNITS['unix_ms']})/"

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.types import Type, Value
 
 
@@ -48,12 +49,6 @@ def item_of(items: Term) -> Term:
     if items.declared and (item := items.declared.items):
         return replace(items, origin=digest(items.origin, item.source), declared=item)
     return items
-
-
-def value_at(value: Value, path: tuple[str, ...]) -> Value:
-    for name in path:
-        value = None if value is None else value[name]
-    return value
 
 
 def constant_text(value: Value) -> str:

@@ -15,6 +15,7 @@ from typing import TypeAlias
 
 from lockgate.core.case import canonical_values
 from lockgate.core.language import runtime
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.spelling import Spelling
 from lockgate.core.language.tree import (
     ROUNDINGS,
@@ -36,7 +37,7 @@ from lockgate.core.language.tree import (
     children,
 )
 from lockgate.core.language.types import NUMBERS, TEXTS, Kind, Type
-from lockgate.core.pack.fingerprint_terms import Column, Term, constant_text, digest, field_of, item_of, value_at
+from lockgate.core.pack.fingerprint_terms import Column, Term, constant_text, digest, field_of, item_of
 from lockgate.core.pack.model import Action, Body, Document, History, Pack, RequestTemplate, Table, Total
 
 _WORDING = frozenset({"place", "description", "message", "personal"})

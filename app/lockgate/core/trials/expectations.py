@@ -9,8 +9,8 @@ from urllib.parse import unquote
 
 from lockgate.core.case import Reason, canonical_values
 from lockgate.core.decision.decide import STAND_IN_KEY, Decision
-from lockgate.core.decision.effects import value_at
 from lockgate.core.decision.rendered_request import for_display, to_text
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.types import Json, Value
 from lockgate.core.language.value_codec import to_json
 from lockgate.core.pack.effects import written_path

@@ -13,9 +13,10 @@ from datetime import datetime
 from typing import cast
 
 from lockgate.core.case import Found, Unavailable
-from lockgate.core.decision.effects import type_at, value_at
+from lockgate.core.decision.effects import type_at
 from lockgate.core.decision.rendered_request import UnsafeValue, fill_results
 from lockgate.core.decision.review_facts import without_volatile
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.values import from_json
 from lockgate.core.lifecycle import Status
 from lockgate.core.pack.model import Entity, Pack

@@ -13,11 +13,12 @@ from lockgate.core.case import Answer, Case, Evidence, Found, Missing, Read, Rev
 from lockgate.core.decision import totals
 from lockgate.core.decision.catalog import Catalog
 from lockgate.core.decision.decide import Decision, decide
-from lockgate.core.decision.effects import type_at, value_at
+from lockgate.core.decision.effects import type_at
 from lockgate.core.decision.record_change import Path
 from lockgate.core.decision.review import same_person
 from lockgate.core.decision.step_context import ReadRequest, environment
 from lockgate.core.decision.validate import validate
+from lockgate.core.language.containers import value_at
 from lockgate.core.language.decimals import EXACT
 from lockgate.core.language.tree import Env, RuleError
 from lockgate.core.language.types import Json, Kind, Record, Type, Value

@@ -119,10 +119,8 @@ async def _first_stray(db: Database) -> int | None:
             return None if stray is None else int(stray)
 
 
-def verify_archive(
-    path: Path, public_key: bytes, checkpoint: Checkpoint | None = None, progress: Progress = lambda done, total: None
-) -> Verification:
-    return verify_archives([path], public_key, checkpoint, progress)
+def verify_archive(path: Path, public_key: bytes, checkpoint: Checkpoint | None = None) -> Verification:
+    return verify_archives([path], public_key, checkpoint)
 
 
 def verify_archives(

@@ -220,9 +220,9 @@ async def rotate_key(edit: Edit, name: str, key: str, overlap: timedelta, lifeti
     return new
 
 
-async def revoke(db: Database, name: str, key: str | None = None, *, by: str) -> list[str]:
+async def revoke(db: Database, name: str, *, by: str) -> list[str]:
     async with editing(db, by) as edit:
-        return await revoke_keys(edit, name, key)
+        return await revoke_keys(edit, name)
 
 
 async def revoke_keys(edit: Edit, name: str, key: str | None = None) -> list[str]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, literal, select, tuple_
 
+from lockgate.core.language.datetimes import EPOCH, MICROSECOND
 from lockgate.core.language.text import fold
 from lockgate.core.lifecycle import Status
 from lockgate.store.db.database import Database
@@ -15,10 +16,6 @@ from lockgate.store.db.tables import ID, listings, proposals
 from lockgate.store.ledger.proposal import Proposal, parse
 from lockgate.store.ledger.search import Filters
 from lockgate.store.ledger.sized_pages import PAGE_BYTES, read_batch
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-_MICROSECOND = timedelta(microseconds=1)
 
 
 def held_for_roles(roles: Sequence[str]) -> list[ColumnElement[bool]]:
@@ -63,11 +60,11 @@ async def held_for(
                     return Page(items, last)
                 items.append(proposal)
                 size += len(row.detail)
-                last = f"{(row.expires_at - _EPOCH) // _MICROSECOND}_{row.id}"
+                last = f"{(row.expires_at - EPOCH) // MICROSECOND}_{row.id}"
     return Page(items, None)
 
 
 def _read_cursor(cursor: str) -> tuple[datetime, str]:
     micros, _, id = cursor.partition("_")
     check_id_cursor(id)
-    return _EPOCH + read_number_cursor(micros, digits=17) * _MICROSECOND, id
+    return EPOCH + read_number_cursor(micros, digits=17) * MICROSECOND, id

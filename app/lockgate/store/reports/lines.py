@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeAlias
 
 from sqlalchemy import (
@@ -32,6 +32,7 @@ from sqlalchemy import (
     union_all,
 )
 
+from lockgate.core.language.datetimes import EPOCH
 from lockgate.core.lifecycle import Status
 from lockgate.store.db.database import Database
 from lockgate.store.db.tables import daily_sums, proposals, report_queue
@@ -41,7 +42,6 @@ from lockgate.store.ledger.search import Filters
 Period: TypeAlias = Callable[[ColumnElement[Any]], ColumnElement[Any]]
 
 QUARTER = timedelta(minutes=15)
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _OF_PROPOSAL = ("agent", "model", "prompt_version", "actions", "status", "verdict", "codes")
 _NOT_SUMMED = ("user", "run")  # there may be as many as there are proposals, and they can be personal
 _OF_LINE: dict[str, Any] = {
@@ -66,8 +66,8 @@ def lines(
 
     `by` names what the caller will group by. A row's `at` is in the same `period` as its proposals.
     """
-    first = filters.start and _EPOCH - (_EPOCH - filters.start) // QUARTER * QUARTER
-    last = filters.end and _EPOCH + (filters.end - _EPOCH) // QUARTER * QUARTER
+    first = filters.start and EPOCH - (EPOCH - filters.start) // QUARTER * QUARTER
+    last = filters.end and EPOCH + (filters.end - EPOCH) // QUARTER * QUARTER
     unsummed = [name for name in _NOT_SUMMED if name in by]
     if within or unsummed or filters.names_single_proposals or (first and last and first >= last):
         return _read_directly(filters, unsummed).where(*within).subquery("lines")

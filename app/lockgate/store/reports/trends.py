@@ -5,12 +5,13 @@ from __future__ import annotations
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, cast, column, func, select, true
 
+from lockgate.core.language.datetimes import EPOCH
 from lockgate.core.lifecycle import Status
 from lockgate.core.pack.model import Verdict
 from lockgate.store.db.database import Database
@@ -20,7 +21,6 @@ from lockgate.store.ledger.search import Filters
 from lockgate.store.reports.latency import Latency
 from lockgate.store.reports.lines import QUARTER, counted, fetch, lines
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _SAMPLE = 6000  # proposals whose latency is read, for a whole chart
 _SLICES = 4  # of each interval, so that its sample is not all from its start
 
@@ -72,7 +72,7 @@ def _number(at: ColumnElement[Any], bounds: Sequence[datetime]) -> ColumnElement
 
 
 async def _verdicts(db: Database, filters: Filters, bounds: Sequence[datetime]) -> dict[int, dict[Verdict, int]]:
-    finer_than_sums = any((bound - _EPOCH) % QUARTER for bound in bounds[1:-1])
+    finer_than_sums = any((bound - EPOCH) % QUARTER for bound in bounds[1:-1])
     line = lines(filters, period=lambda at: _number(at, bounds), within=[true()] if finer_than_sums else ())
     counts = [counted(line, line.c.verdict == verdict.value) for verdict in Verdict]
     query = select(_number(line.c.at, bounds).label("number"), *counts).where(line.c.opens_proposal)

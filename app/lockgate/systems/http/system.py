@@ -11,7 +11,7 @@ from lockgate.core.case import Answer, Unavailable
 from lockgate.core.decision.rendered_request import RenderedCall
 from lockgate.core.language.types import Value
 from lockgate.core.pack.model import Entity, Pack, Search
-from lockgate.runtime.background import log_crash
+from lockgate.systems.connector import report_crash
 from lockgate.systems.http import reading, sending
 from lockgate.systems.http.client import AuthenticatedClient
 from lockgate.systems.http.credentials import Credential
@@ -67,7 +67,7 @@ class System:
         try:
             return await reading.read(self._reads, source, args, pack, now)
         except Exception as error:
-            return Unavailable(self._log_crash(error))
+            return Unavailable(report_crash(self.name, error))
 
     async def send(self, call: RenderedCall, *, start_by: float) -> Outcome:
         """Makes one attempt at a filled call. Nothing leaves after `start_by`, a time on `time.monotonic()`."""
@@ -76,7 +76,7 @@ class System:
         try:
             return await sending.send(self._writes, call, start_by)
         except Exception as error:
-            return InDoubt(self._log_crash(error))
+            return InDoubt(report_crash(self.name, error))
 
     async def find(self, call: RenderedCall) -> FindResult:
         """Looks for what a filled call would have written."""
@@ -87,12 +87,8 @@ class System:
         try:
             return await reading.find(self._reads, call["find"])
         except Exception as error:
-            return FindFailed(self._log_crash(error))
+            return FindFailed(report_crash(self.name, error))
 
     async def close(self) -> None:
         await asyncio.gather(self._reads.credential.close(), self._writes.credential.close())
         await self._transport.aclose()
-
-    def _log_crash(self, error: Exception) -> str:
-        log_crash("system_call_crashed", error, system=self.name)
-        return f"the gateway failed while calling the system ({type(error).__name__})"

@@ -14,9 +14,8 @@ from lockgate.core.decision.rendered_request import RenderedCall
 from lockgate.core.errors import SetupError
 from lockgate.core.language.types import Json, Value
 from lockgate.core.pack.model import Entity, Pack, Search
-from lockgate.runtime.background import log_crash
 from lockgate.runtime.fair_share import FairShare, current_holder
-from lockgate.systems.connector import PassedResult
+from lockgate.systems.connector import PassedResult, report_crash
 from lockgate.systems.http import reading, sending
 from lockgate.systems.http.client import AuthenticatedClient
 from lockgate.systems.http.credentials import Credential
@@ -111,7 +110,7 @@ class McpSystem:
         try:
             return await self._reads.read(source, args, pack, now)
         except Exception as error:
-            return Unavailable(self._log_crash(error))
+            return Unavailable(report_crash(self.name, error))
 
     async def send(self, call: RenderedCall, *, start_by: float) -> Outcome:
         holder = current_holder.get()
@@ -124,7 +123,7 @@ class McpSystem:
         try:
             return await sending.send(ToolWriter(self._writer, self._write_settings, call.get("pin")), call, start_by)
         except Exception as error:
-            return InDoubt(self._log_crash(error))
+            return InDoubt(report_crash(self.name, error))
         finally:
             self._write_turns.give_back(holder)
 
@@ -132,7 +131,7 @@ class McpSystem:
         try:
             return await self._reads.find(call)
         except Exception as error:
-            return FindFailed(self._log_crash(error))
+            return FindFailed(report_crash(self.name, error))
 
     async def passed_tools(self) -> list[ToolSpec]:
         try:
@@ -172,10 +171,6 @@ class McpSystem:
         await asyncio.gather(*(credential.close() for credential in self._credentials))
         if self._transport:
             await self._transport.aclose()
-
-    def _log_crash(self, error: Exception) -> str:
-        log_crash("system_call_crashed", error, system=self.name)
-        return f"the gateway failed while calling the system ({type(error).__name__})"
 
 
 async def list_tools(

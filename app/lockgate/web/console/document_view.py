@@ -11,7 +11,7 @@ from lockgate.core.case import Evidence
 from lockgate.core.decision.catalog import Catalog
 from lockgate.core.decision.checked_documents import checked_rows
 from lockgate.core.documents.contents import Page
-from lockgate.core.documents.model import Box, Finding, XmlMapping
+from lockgate.core.documents.model import AGREEING, Box, Finding, XmlMapping
 from lockgate.core.documents.shown import Display
 from lockgate.core.language.types import Record
 from lockgate.core.pack.model import Document
@@ -22,7 +22,6 @@ from lockgate.web.console.value_view import ValueNode
 
 # For a document that no decision has had read. The page is shown without it after that.
 _WAIT = timedelta(seconds=5)
-_AGREEING = (Finding.CONFIRMED, Finding.PRINTED)
 _PICTURES = ("image/png", "image/jpeg")
 _FIGURE = frozenset("0123456789.-")
 
@@ -40,7 +39,7 @@ class Check:
 
     @property
     def agrees(self) -> bool:
-        return self.finding in _AGREEING and self.on_page is None
+        return self.finding in AGREEING and self.on_page is None
 
 
 @dataclass(slots=True)
@@ -83,7 +82,7 @@ def _checks(proposal: Proposal, catalog: Catalog) -> Iterator[tuple[str, Check]]
 
 def _worth_showing(fields: dict[str, Record]) -> dict[str, Record]:
     """Leaves out what the document has no value for. One printed value may serve two fields, and is shown once."""
-    boxes = [found["box"] for found in fields.values() if found["finding"] in _AGREEING]
+    boxes = [found["box"] for found in fields.values() if found["finding"] in AGREEING]
 
     def unstated(found: Record) -> bool:
         shared = found["finding"] == Finding.MISPLACED and found["stated"] is None and found["box"] in boxes

@@ -84,10 +84,10 @@ class AccessTokens:
             if self._new_refused >= _MOST_NEW_REFUSED:
                 self._pause("the system refuses each new access token", None)
 
-    async def close(self, patience: float) -> None:
+    async def close(self, seconds: float) -> None:
         """Waits for a renewal that is under way, since it may bring the only refresh token that still works."""
         if renewal := self._renewal:
-            await asyncio.wait([renewal], timeout=patience)
+            await asyncio.wait([renewal], timeout=seconds)
             renewal.cancel()
 
     async def _run_renewal(self) -> AccessToken | None:
