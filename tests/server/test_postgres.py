@@ -12,6 +12,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from lockgate.core.errors import SetupError
 from lockgate.demo.postgres import Cluster
+from lockgate.store.ledger import store
 from tests.pipeline.fixtures import REFUNDS, begin, large, managers, paid_back, refund, together
 from tests.support import restores
 from tests.support.site import until
@@ -62,7 +63,7 @@ def test_a_read_only_spell_gives_503_and_then_everything_recovers(deploy, cluste
     assert len(erp.writes()) == 2
 
 
-def test_a_replica_whose_commit_found_no_room_is_not_ready(deploy, erp):
+def test_a_replica_whose_commit_found_no_room_is_not_ready(deploy, erp, monkeypatch):
     site = deploy()
     agent = site.agent()
     site.sql(FAILING.format(times=1000, error="disk_full"))
@@ -72,6 +73,10 @@ def test_a_replica_whose_commit_found_no_room_is_not_ready(deploy, erp):
     site.sql("DROP TRIGGER failing ON events")
     assert agent.propose("refund", refund())["status"] == "executed"
     assert agent.read("/readyz").http == 200
+
+    monkeypatch.setattr(store, "_LARGE_DETAIL", 0)  # large commits have a connection of their own
+    site.sql("CREATE TRIGGER failing BEFORE INSERT ON events EXECUTE FUNCTION fail()")
+    assert [agent.propose("refund", refund(ticket="T-2")).http, agent.read("/readyz").http] == [503, 503]
 
 
 @contextmanager

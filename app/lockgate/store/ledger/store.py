@@ -68,8 +68,8 @@ class Ledger:
 
     @property
     def disk_full_at(self) -> float | None:
-        """When the last commit failed for lack of room, on the monotonic clock. None if it did not."""
-        return self._commits.disk_full_at
+        """When the last small or large commit failed for lack of room, on the monotonic clock. None if neither did."""
+        return max(filter(None, (self._commits.disk_full_at, self._large_commits.disk_full_at)), default=None)
 
     async def epoch(self) -> int:
         """Returns the number that changes with every principal, halt and active pack."""
