@@ -140,6 +140,30 @@ def test_a_request_that_gives_way_holds_up_no_other_principal_and_ends_with_its_
     assert waiting.status() == 401
 
 
+def test_callers_with_a_wrong_key_give_way_but_a_sign_in_and_a_new_token_do_not(site, connect, monkeypatch):
+    operator = site.person("operator")
+    new_agent(site)
+    monkeypatch.setattr(share_limits, "FEW_REQUESTS", 0)
+    monkeypatch.setattr(share_limits, "_another_lately", lambda times, holder, now: not holder)
+    monkeypatch.setitem(shares(site)._next_entry, "", time.monotonic() + 3600)
+    waiting = connect(site).send("GET", "/v1/actions", "unknown")
+    until(lambda: len(shares(site).unidentified) == 1)
+    assert_halts_get_through(site, operator)
+    assert connect(site).send("GET", "/v1/actions", "an.unseen.token").status() == 401
+    assert len(shares(site).unidentified) >= 1
+    waiting.close()
+
+
+def test_searches_of_made_up_sessions_do_not_close_a_page_to_others_with_no_key(site, connect, monkeypatch):
+    monkeypatch.setitem(shares(site).refused_searches, "", "/console/sign-in")
+    with psycopg.connect(site.database_url) as connection:
+        connection.execute("LOCK TABLE passes")
+        for _ in range(5):
+            connect(site).send("GET", "/console/halts", cookie="lockgate_session=made-up")
+        until(lambda: shares(site).database.waiting("") == 3)
+        assert connect(site).send("GET", "/console/sign-in").status() == 200
+
+
 def test_served_and_refused_requests_leave_nothing_for_the_garbage_collector(site):
     agent = new_agent(site)
 

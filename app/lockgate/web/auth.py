@@ -13,7 +13,7 @@ from lockgate.store.identity.principals import Actor
 from lockgate.store.identity.users import VerifiedUser
 from lockgate.usecases.access import OPERATES, PROPOSES, READS_AUDIT_LOG
 from lockgate.web.challenges import NEEDED_SCOPE
-from lockgate.web.entry import enter, enter_user, first_header
+from lockgate.web.entry import bearer_of, enter, enter_user
 
 
 def gateway_of(request: Request) -> Gateway:
@@ -37,8 +37,7 @@ def header(request: Request, name: str) -> str | None:
 
 def bearer_secret(request: Request) -> str | None:
     """Returns what follows `Authorization: Bearer`, or None if the request has no such header."""
-    scheme, _, secret = first_header(request.scope, b"authorization").partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else None
+    return bearer_of(request.scope)
 
 
 async def identify(request: Request, *, to_propose: bool = False) -> Actor:

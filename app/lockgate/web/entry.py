@@ -9,7 +9,7 @@ from starlette.requests import cookie_parser
 from starlette.types import Scope
 
 from lockgate.core.errors import RequestError
-from lockgate.pipeline.authentication import agent_of
+from lockgate.pipeline.authentication import agent_of, is_token
 from lockgate.pipeline.gateway import Gateway
 from lockgate.runtime.open_request import OpenRequest
 from lockgate.store.controls import ControlsSnapshot
@@ -42,8 +42,8 @@ class KnownCallers:
         controls = self._gateway.control.current
         path = scope["path"]
         if not path.startswith("/console"):
-            scheme, _, secret = first_header(scope, b"authorization").partition(" ")
-            return self._bearer(controls, secret.strip()) if scheme.lower() == "bearer" else None
+            secret = bearer_of(scope)
+            return self._bearer(controls, secret) if secret else None
         if path.startswith((*_SIGNING_IN, _STATIC)):
             return None
         if self._labelled is not controls:
@@ -63,6 +63,11 @@ class KnownCallers:
             return agent_of(controls, gateway.provider.settings, token).principal
         except RequestError:
             return None
+
+
+def may_yet_be_known(scope: Scope) -> bool:
+    """Whether a request from no known principal may still be a good one, as a sign-in or a token's first use is."""
+    return scope["path"].startswith(("/console", *_HALTS)) or is_token(bearer_of(scope) or "")
 
 
 def enter(gateway: Gateway, scope: Scope, principal: Principal) -> None:
@@ -86,6 +91,12 @@ def enter_user(scope: Scope, user: VerifiedUser) -> None:
     request: OpenRequest | None = scope.get(OPEN_REQUEST)
     if request and request.awaits_identity:
         request.enter(_USERS, SignOnCredential(user.id).stored, exempt=False)
+
+
+def bearer_of(scope: Scope) -> str | None:
+    """Returns what follows `Authorization: Bearer`, or None if the request has no such header."""
+    scheme, _, secret = first_header(scope, b"authorization").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
 
 
 def first_header(scope: Scope, wanted: bytes) -> str:

@@ -16,7 +16,7 @@ from lockgate.pipeline.gateway import Gateway
 from lockgate.runtime.background import log_crash
 from lockgate.runtime.fair_share import current_holder
 from lockgate.runtime.open_request import current_request
-from lockgate.web.entry import OPEN_REQUEST, KnownCallers, enter, first_header
+from lockgate.web.entry import OPEN_REQUEST, KnownCallers, enter, first_header, may_yet_be_known
 from lockgate.web.exchange import Exchange
 from lockgate.web.responses import problem
 
@@ -72,20 +72,23 @@ class RequestMiddleware:
                 log.info("request", method=scope["method"], route=route, status=exchange.status, ms=ms, **noted)
 
     async def _let_in(self, scope: Scope, exchange: Exchange) -> None:
-        gateway = self._gateway
+        shares = self._gateway.shares
         principal = self._callers.principal_of(scope)
         request = exchange.request
         if principal is None:
             current_holder.set("")
             request.enter_unidentified()
-        else:
-            scope["log"]["key"] = principal.credential.stored
-            enter(gateway, scope, principal)
+            # In a queue with a flood of wrong keys, a good request would be ended before its turn came.
+            if shares.must_give_way("") and not may_yet_be_known(scope):
+                await request.give_way(self._seconds_apart)
+            return
+        scope["log"]["key"] = principal.credential.stored
+        enter(self._gateway, scope, principal)
         request.refuse_repeated_search()
-        if not request.exempt and gateway.shares.must_give_way(request.holder):
+        if not request.exempt and shares.must_give_way(request.holder):
             await request.give_way(self._seconds_apart)
-        if principal and gateway.shares.halts and not request.reserved:
-            await gateway.shares.let_halts_pass()
+        if shares.halts and not request.reserved:
+            await shares.let_halts_pass()
 
 
 async def _failed(scope: Scope, exchange: Exchange, error: Exception) -> None:
