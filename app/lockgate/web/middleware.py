@@ -28,7 +28,7 @@ _PROBES = ("/healthz", "/readyz")
 
 
 class RequestMiddleware:
-    """A handler adds to its request's log line through `scope["log"]`."""
+    """Lets each request in, and logs it. A handler adds to its log line through `scope["log"]`."""
 
     def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
         self._app = app

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 import psycopg
 from psycopg import errors, pq
@@ -89,6 +90,7 @@ class BatchSession:
 
     def _stop_watching(self) -> None:
         if self._socket is not None:
-            self._loop.remove_reader(self._socket)
-            self._loop.remove_writer(self._socket)
+            for remove in (self._loop.remove_writer, self._loop.remove_reader):
+                with suppress(OSError):  # libpq closes the socket of a connection that it has lost
+                    remove(self._socket)
             self._socket = None

@@ -33,7 +33,7 @@ class Deployment:
 
 @lru_cache(maxsize=8)
 def _keyed(secret: bytes) -> HMAC:
-    """Setting the key up costs more than a short message does."""
+    """Returns an HMAC to copy, since setting the key up costs more than a short message does."""
     return HMAC(secret, SHA256())
 
 

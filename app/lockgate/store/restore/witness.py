@@ -37,7 +37,7 @@ class Witness:
         return replace(seen, synchronous=state.synchronous, looked_at=time.monotonic())
 
     def loss(self, state: DatabaseState) -> Cause | None:
-        """Why the database may lack records, unless a halt for that is on record already."""
+        """Returns why the database may lack records, unless a halt for that is on record already."""
         cause = copied_by(state)
         if cause is None:
             return Cause.WENT_BACK if state.lacking and not self._missed_a_restore(state) else None

@@ -126,7 +126,7 @@ class AuthenticatedClient:
         return await self.exchange(request, deadline, deadline)
 
     def _media_type_of(self, request: HttpRequest) -> str:
-        """A call can ask for a form, since one API may take both."""
+        """Returns the body's media type. A call can ask for a form, since one API may take both."""
         for name, value in request.headers.items():
             if value == FORM and name.lower() == "content-type":
                 return FORM

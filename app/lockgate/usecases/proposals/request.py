@@ -114,7 +114,7 @@ def read_context(value: Json, what: str) -> dict[str, Json]:
 
 
 def _with_text_decoded(body: dict[str, Json], limits: Limits) -> dict[str, Json]:
-    """Some hosts send a list or an object as JSON text, and the model cannot change that."""
+    """Decodes the lists and objects that came as JSON text, which some hosts send whatever the model does."""
     brackets = {"steps": "[", "evidence": "[", "context": "{"}
     body = body | {name: decoded(body[name], brackets[name], name, limits.nesting) for name in brackets if name in body}
     if isinstance(steps := body.get("steps"), list):
