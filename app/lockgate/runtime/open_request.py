@@ -22,6 +22,7 @@ current_request: ContextVar[OpenRequest | None] = ContextVar("current_request", 
 MOST_EXEMPT = 100  # of one principal and method
 MOST_BODIES_WAITING = 100
 LONGEST_WAIT = 10.0  # seconds, for a share
+_COST_OF_A_GET = 2  # in requests, while it gives way: it may begin a search or a long poll
 
 
 class OpenRequest:
@@ -77,6 +78,10 @@ class OpenRequest:
         self.exempt = exempt
         current_holder.set(holder)
 
+    @property
+    def must_give_way(self) -> bool:
+        return not self.exempt and self._shares.must_give_way(self.holder)
+
     def refuse_repeated_search(self) -> None:
         """Raises if its principal's queue of searches is still full, and the last to be refused had the same path.
 
@@ -90,7 +95,7 @@ class OpenRequest:
     async def give_way(self, seconds_apart: float) -> None:
         """Lets other principals' requests go first. Raises if that takes too long."""
         async with self.waiting(_in(LONGEST_WAIT), self._too_many("requests")):
-            await self._shares.give_way(self.holder, seconds_apart)
+            await self._shares.give_way(self.holder, seconds_apart * (_COST_OF_A_GET if self.only_reads else 1))
 
     def end(self, refusal: RequestError) -> None:
         """Makes its present and later waits raise the refusal. A reply that has begun is cut off."""
@@ -234,6 +239,12 @@ def load_turn() -> AbstractAsyncContextManager[None]:
     """Bounds how many proposals, each of which may be large, one principal's requests load at once."""
     request = current_request.get()
     return request.load_turn() if request else nullcontext()
+
+
+def is_giving_way() -> bool:
+    """Whether the current request's principal has many open, while another that has few is being served."""
+    request = current_request.get()
+    return request is not None and request.must_give_way
 
 
 @contextmanager

@@ -17,13 +17,14 @@ from lockgate.runtime.background import log_crash
 from lockgate.runtime.fair_share import current_holder
 from lockgate.runtime.open_request import current_request
 from lockgate.web.entry import OPEN_REQUEST, KnownCallers, enter, first_header, may_yet_be_known
-from lockgate.web.exchange import Exchange
+from lockgate.web.exchange import BODY_ARRIVED, Exchange
 from lockgate.web.responses import problem
 
 log = structlog.get_logger()
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _LEAST_RATE = 200  # requests a second, of a principal that gives way. It also gets twice its rate of proposals.
+_BODY_FOLLOWS_WITHIN = 0.1  # seconds after its head, if it is small and sent at once
 _PROBES = ("/healthz", "/readyz")
 
 
@@ -78,17 +79,28 @@ class RequestMiddleware:
         if principal is None:
             current_holder.set("")
             request.enter_unidentified()
-            # In a queue with a flood of wrong keys, a good request would be ended before its turn came.
-            if shares.must_give_way("") and not may_yet_be_known(scope):
+            if request.must_give_way and not await _may_be_good(scope):
                 await request.give_way(self._seconds_apart)
             return
         scope["log"]["key"] = principal.credential.stored
         enter(self._gateway, scope, principal)
         request.refuse_repeated_search()
-        if not request.exempt and shares.must_give_way(request.holder):
+        if request.must_give_way:
             await request.give_way(self._seconds_apart)
         if shares.halts and not request.reserved:
             await shares.let_halts_pass()
+
+
+async def _may_be_good(scope: Scope) -> bool:
+    """Whether a request from no known principal is whole, and of a kind that may yet be identified.
+
+    In a queue with a flood of wrong keys and stalled forms, it would be ended before its turn came.
+    """
+    if not may_yet_be_known(scope):
+        return False
+    if BODY_ARRIVED not in scope:
+        await asyncio.sleep(_BODY_FOLLOWS_WITHIN)
+    return BODY_ARRIVED in scope
 
 
 async def _failed(scope: Scope, exchange: Exchange, error: Exception) -> None:

@@ -24,12 +24,13 @@ from lockgate.pipeline.context import PipelineContext
 from lockgate.pipeline.dispatch import delivery
 from lockgate.runtime import trace
 from lockgate.runtime.backoff import growing_pauses
-from lockgate.runtime.open_request import load_turn
+from lockgate.runtime.open_request import is_giving_way, load_turn
 from lockgate.store.ledger.proposal import Proposal, Step, parse
 from lockgate.store.ledger.update import ProposalUpdate
 
 _POLL_TICK = 0.02  # seconds. Polls are made on whole ticks, so that many share one statement.
 _LONGEST_POLL = 0.25
+_RARER_WHILE_GIVING_WAY = 4
 
 
 class SecondDecision(DecisionLoop):
@@ -85,7 +86,7 @@ async def wait_for_change(
     """Returns the proposal once it has another status. None at `deadline` on the monotonic clock, or on `stopping`."""
     pauses = growing_pauses(_POLL_TICK if status is Status.EXECUTING else _LONGEST_POLL / 4, _LONGEST_POLL)
     while not (context.background.draining or stopping()) and (now := time.monotonic()) < deadline:
-        due = now + next(pauses)
+        due = now + next(pauses) * (_RARER_WHILE_GIVING_WAY if is_giving_way() else 1)
         await asyncio.sleep(min(due - due % _POLL_TICK, deadline) - now)
         # What was last known of it is still true, and an error would say that nothing was sent.
         with suppress(ServiceUnavailable, RateLimited, NotFound):
