@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks.simulation.journal import LIVE, Approval, Journal, Request, Violation
 from benchmarks.simulation.model import Books, Model, Names, Objection, evaluate, span
-from benchmarks.simulation.operations import VOTERS, Step
+from benchmarks.simulation.operations import AGENTS, VOTERS, Step
 from benchmarks.simulation.packs import MAIN, NAME, Section
 from benchmarks.simulation.runs import Run, naming, sort_writes
 
@@ -266,7 +266,7 @@ class Judge:
                 yield from self._view_is_true(request, own, tick, view)
             if request.answer and request.answer.get("status") == "executed":
                 for step in request.asked.steps:
-                    if MAIN not in self._written(step, request.answered_at):
+                    if MAIN not in self._written(step, request.answered_at) and not self._made_outside(request, step):
                         yield Violation("phantom write", f"Request {request.number} was told that {step} is written.")
             if request.status in ("executing", "unknown"):
                 yield Violation("unfinished", f"Request {request.number} stays {request.status} with no fault left.")
@@ -310,6 +310,14 @@ class Judge:
         by_effects = any(call.get("find") == "effects" for call in model.action(step)["write"])
         return by_effects and any(request.tick < changed <= tick for changed, _ in self._journal.changes)
 
+    def _made_outside(self, request: Request, step: Step) -> bool:
+        """Whether the request repeats an earlier one whose step took an outside change for its own write."""
+        model = self._models.get(request.answer["packs"].get(NAME))
+        earlier = (other for other in self._journal.requests[: request.number] if step in other.asked.steps)
+        return model is not None and any(
+            self._takes_an_outside_change(other, step, model, request.answered_at) for other in earlier
+        )
+
     def _is_excused(self, run: Run, tick: int) -> bool:
         """Whether a restore has forgotten what was said at `tick`, and people have approved the run since."""
         return any(self._restored(tick, approval.tick) for approval in self._approvals(run))
@@ -350,14 +358,16 @@ class Judge:
             names = model.names(step, request.asked, Books.at(self._journal, request.tick))
             fired = {found.code for found in model.objections_on_records(step, names)}
             rules = {name for name, rule in model.pack["rules"].items() if "_h0" not in rule["when"]}
+            if concealing := codes & _concealing(model):
+                codes = concealing  # such a refusal waits for no write, so its other reasons may be from before one
             if "missing" not in names and (groundless := codes & rules - fired):
                 yield Violation("groundless refusal", f"Request {request.number} was given {sorted(groundless)}.")
 
     def nothing_leaks(self) -> Iterator[Violation]:
         for request in self._journal.requests:
             answer = request.answer or {}
-            if model := self._models.get(answer.get("packs", {}).get(NAME)):
-                concealing = {name for name, rule in model.pack["rules"].items() if rule.get("conceal")}
+            if request.asked.agent in AGENTS and (model := self._models.get(answer.get("packs", {}).get(NAME))):
+                concealing = _concealing(model)
                 codes = {reason["code"] for reason in answer["reasons"]}
                 if codes & concealing and codes - concealing:
                     yield Violation("leak", f"Request {request.number} was told {sorted(codes)}.")
@@ -395,3 +405,7 @@ def _named(step: Step) -> tuple[str, ...]:
 
 def _is_whole(run: Run, tick: int) -> bool:
     return set(run.model.labels(run.step)) <= {write.body["call"] for write in run.writes if write.tick <= tick}
+
+
+def _concealing(model: Model) -> set[str]:
+    return {name for name, rule in model.pack["rules"].items() if rule.get("conceal")}

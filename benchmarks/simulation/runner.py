@@ -17,6 +17,7 @@ from benchmarks.simulation.journal import LIVE, Approval, Call, Journal, Request
 from benchmarks.simulation.model import Model
 from benchmarks.simulation.mutations import mutated
 from benchmarks.simulation.packs import BOOK, SUFFIX, Pack
+from lockgate.pipeline.admission.admit import decide_again
 from lockgate.store.registry.activation import WouldForget
 
 PATIENCE = 120  # seconds, for one tick
@@ -224,9 +225,11 @@ class Runner:
             return
         entry = self._erp.entry(await self._deployment.wire_key_in_doubt(request.view["id"]))
         body = {"outcome": "executed", "result": {"entry": entry["id"]}} if entry else {"outcome": "failed"}
-        await self._ask(
-            OPERATOR, "POST", f"{_path(request)}/resolve", body | {"comment": "Looked up.", "confirm": True}
-        )
+        path, sure = f"{_path(request)}/resolve", {"comment": "Looked up.", "confirm": True}
+        answer = await self._ask(OPERATOR, "POST", path, body | sure)
+        if "has a part of this write" in answer.get("detail", ""):
+            # Someone else has made the same change, so nothing is left to finish.
+            await self._ask(OPERATOR, "POST", path, {"outcome": "executed"} | sure)
 
     async def _archive(self) -> None:
         journal = self._journal
@@ -336,7 +339,8 @@ class Runner:
                 task.result()
             stalled = self._erp.stalled_traces()
             tasks = self._deployment.tasks
-            quiet = len(tasks) <= len(stalled) and stalled.issuperset(self._waiting.values())
+            working = [task for task in tasks if not (stalled and _waits_for_a_decision(task))]
+            quiet = len(working) <= len(stalled) and stalled.issuperset(self._waiting.values())
             quiet_polls = quiet_polls + 1 if quiet else 0
             # If it is the write that stalled, the answer to the proposal is already on its way.
             if quiet_polls > (_POLLS_FOR_AN_ANSWER if self._waiting else 0):
@@ -394,6 +398,14 @@ class Runner:
     def _pick(self, which: int, *statuses: str) -> Request | None:
         found = self._journal.with_status(*statuses)
         return found[which % len(found)] if found else None
+
+
+def _waits_for_a_decision(task: asyncio.Task[Any]) -> bool:
+    """Whether it is the sweeper's, and only waits for the task that decides a proposal again."""
+    step: Any = task.get_coro()
+    while step is not None and getattr(step, "cr_code", None) is not decide_again.__code__:
+        step = getattr(step, "cr_await", None)
+    return step is not None
 
 
 def _path(request: Request) -> str:
