@@ -60,7 +60,7 @@ class Judge:
             earlier = next((runs for runs in reversed(occurrences) if self._same_deed(runs[-1], run)), None)
             if earlier is None:
                 occurrences.append([run])
-            elif self._was_finished(earlier[-1], run):
+            elif self._was_finished(earlier[-1], run) and not self._only_adds_a_call(earlier, run):
                 yield from self._new_occurrence(earlier[-1], run)
                 occurrences.append([run])
             else:
@@ -102,6 +102,11 @@ class Judge:
             reason["code"].endswith("_after_restore") for _, view in run.request.views for reason in view["reasons"]
         )
         return late or (warned and bool(self._approvals(run)))
+
+    def _only_adds_a_call(self, earlier: list[Run], run: Run) -> bool:
+        """Whether a restore has lost that a partial step was finished, and the run repeats no call: a stated limit."""
+        lost = len(earlier) > 1 and self._restored(earlier[-1].tick, run.tick)
+        return lost and all(label not in run.labels for before in earlier for label in before.labels)
 
     def _was_finished(self, earlier: Run, run: Run) -> bool:
         """It is not enough to count calls: a later version may have dropped the one that was left."""
