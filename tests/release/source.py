@@ -2,7 +2,7 @@
 
 import io
 import subprocess
-import tarfile
+import zipfile
 from pathlib import Path
 
 RELEASE = "a437af8"
@@ -15,10 +15,10 @@ class NoHistory(Exception):
 
 def unpack(folder: Path) -> None:
     """Puts what a replica of the release needs into the folder. It runs with `folder / "app"` as its PYTHONPATH."""
-    command = ["git", "archive", RELEASE, "app", "migrations", "packs", "docs/reference"]
+    command = ["git", "archive", "--format=zip", RELEASE, "app", "migrations", "packs", "docs/reference"]
     try:
         archive = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
         raise NoHistory from None
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
+    with zipfile.ZipFile(io.BytesIO(archive)) as files:
+        files.extractall(folder)
