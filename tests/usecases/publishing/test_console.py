@@ -99,6 +99,26 @@ def test_one_person_lowers_a_limit_and_a_second_activates_it(site, folder, autho
     assert agent.propose("refund", refund("850.00", "T-3", "L-1"))["status"] == "executed"
 
 
+@pytest.mark.usefixtures("first_version_active")
+def test_a_job_that_ends_after_a_rollback_takes_neither_the_page_nor_its_notice(author, publisher, browse):
+    assert activate(publisher, upload(author, with_limit("830.00"), base={"pack": "till"})).http == 200
+    page = browse(publisher)
+    job = {"status": "running"}
+    page.route("**/jobs/*", lambda poll: poll.fulfill(json=job))
+    page.goto(f"{PACK}/versions/1")
+    page.get_by_label("Comment").fill("Still here.")
+
+    form = page.locator("#activation form")
+    fields = form.evaluate("form => Object.fromEntries(new FormData(form))")
+    assert page.request.post(form.get_attribute("action"), form=fields, max_redirects=0).status == 303
+    job["status"] = "done"
+    expect(page.locator("#comparison").get_by_text("This page is out of date.")).to_be_visible()
+    expect(page.get_by_label("Comment")).to_have_value("Still here.")
+
+    page.locator("#comparison").get_by_role("link", name="Look again").click()
+    expect(page.locator(".banner[role=status]")).to_contain_text("Version 1 is active")
+
+
 def test_the_editor_marks_an_error_at_its_line_and_loses_nothing(site, browse):
     page = browse(site.person("edith", "author"), f"{PACK}/editor?file=pack.yaml")
     wrong = changed("when: sale.chargeback", "when: sale.chargebak  # </textarea>")["pack.yaml"]

@@ -33,6 +33,7 @@ PAGE = 50  # items of a list
 SESSION = SESSION_COOKIE
 _VISITOR = "lockgate_visitor"
 _NOTICE = "lockgate_notice"
+_BACKGROUND = "lockgate-background"  # the header with which a script fetches a page that nobody sees whole
 _SIGN_IN_FORM = 8 * 1024  # bytes; all that is read from someone who is not signed in
 _FORGED = "This form is out of date, or came from another site. Nothing was done. Open the page again and repeat it."
 
@@ -158,7 +159,8 @@ class SignedInRequest(AnonymousRequest):
         return [entry for entry in self.console.navigation if entry.shown(self)]
 
     def page(self, template: str, status: int = 200, /, **context: object) -> Response:
-        text, _, mac = self.http.cookies.get(_NOTICE, "").rpartition(".")
+        cookie = "" if _BACKGROUND in self.http.headers else self.http.cookies.get(_NOTICE, "")
+        text, _, mac = cookie.rpartition(".")
         notice = unquote(text) if _same(mac, self._mac("console notice", self._secret, text)) else None
         shared = {"principal": self.principal, "navigation": self.navigation, "halts": self.controls.halts}
         context = {"typist": self.typist_token(self.typist), "unsent_to": self.unsent_to, **context}

@@ -1,10 +1,16 @@
 // The pack pages work without this script. It adds live progress, and line numbers in the editor.
 "use strict";
 
+// The script never loads a page by itself: that would lose what was typed, and cancel a form that is being sent.
+function offerReload(card) {
+  card.querySelector("[data-progress]").hidden = true;
+  card.querySelector("[data-reload]").hidden = false;
+}
+
 async function follow(card) {
   for (;;) {
     const reply = await fetch(card.dataset.job).catch(() => null);
-    if (reply?.redirected) return location.reload();
+    if (reply?.redirected) return offerReload(card);
     if (!reply?.ok) {
       await new Promise((resolve) => setTimeout(resolve, 3000));
       continue;
@@ -19,10 +25,12 @@ async function follow(card) {
   }
   // Only the cards that waited are swapped, so that nothing typed elsewhere is lost.
   const address = card.closest("[data-page]").dataset.page;
-  const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+  const reply = await fetch(address, { headers: { "Lockgate-Background": "1" } }).catch(() => null);
+  const page = new DOMParser().parseFromString(await reply?.text() ?? "", "text/html");
+  if (!page.getElementById(card.id)) return offerReload(card);
   for (const old of [card, ...document.querySelectorAll(`[data-with="${card.id}"]`)]) {
     const fresh = page.getElementById(old.id);
-    if (!fresh) return location.assign(address);
+    if (!fresh) continue;
     showLocalTimes(fresh);
     old.replaceWith(fresh);
     if (fresh.dataset.job) follow(fresh);
