@@ -129,6 +129,29 @@ def test_a_step_is_undone_once_although_the_reversing_action_may_repeat(site):
     assert [write["body"]["status"] for write in site.erp.writes("/shop/orders/U-7/status")] == ["paused", "paid"] * 2
 
 
+def test_a_second_undo_is_told_of_the_first_whether_that_is_held_or_written(site):
+    first, ann, bob = refunded(site, "U-15", "77.00"), site.person("ann", "manager"), site.person("bob", "manager")
+    held = undo(ann, first)
+    refused = [undo(bob, first)]
+    assert bob.approve(held)["status"] == "executed"
+    refused += [undo(bob, first, dry_run=True), undo(site.agent(), first)]
+    assert [answer.codes for answer in refused] == [["already_undone"]] * 3
+    assert all(held["id"] in answer["reasons"][0]["message"] for answer in refused)
+    assert len(reclaims(site, "U-15")) == 1
+
+
+def test_a_step_that_was_reversed_with_no_undo_is_a_key_conflict(site):
+    add_order(site.erp, "U-16")
+    agent, ann, bob = site.agent(), site.person("ann", "manager"), site.person("bob", "manager")
+    plan = agent.plan(*(("refund", refund("1.00", ticket, "U-16")) for ticket in ("T-1", "T-2")))
+    assert undo(ann, plan, steps=[0])["status"] == "executed"
+    direct = agent.propose("refund.reclaim", refund=str(plan["steps"][1]["result"]["refund"]), order="U-16", amount="1")
+    assert direct["status"] == "executed"
+    reasons = undo(bob, plan, steps=[0, 1])["reasons"]
+    assert [(reason["step"], reason["code"]) for reason in reasons] == [(0, "key_conflict"), (1, "already_undone")]
+    assert len(reclaims(site, "U-16")) == 2
+
+
 def test_the_undo_of_another_step_is_not_given_as_the_answer(site):
     add_order(site.erp, "U-12")
     agent = site.agent()

@@ -15,7 +15,7 @@ from lockgate.core.verdict import Hold, Verdict
 CanonicalValues: TypeAlias = tuple[str | None, ...]
 
 # It rises when the engine begins to decide some case differently. A stored case is replayed by its own revision.
-REVISION = 2
+REVISION = 3
 
 
 def canonical_values(values: Iterable[Value]) -> CanonicalValues:

@@ -1,15 +1,17 @@
 """Effects, totals, histories and keys, within one step and across several."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from lockgate.core.case import Found, KeyHistory, KeyOwner
-from lockgate.core.decision.decide import takes_one_round
+from lockgate.core.case import Found, KeyHistory, KeyOwner, Reason
+from lockgate.core.decision.decide import decide, takes_one_round
 from lockgate.core.decision.key_status import KeyStatus
 from lockgate.core.decision.totals import window_start
+from lockgate.core.pack.model import Verdict
 from tests.core.decision.depot import CATALOG, DOWN, bin_, decided, gather, outcome, pay, pick, set_state
 
 EXECUTED = KeyHistory(KeyOwner("executed", same=True, proposal="p1"))
@@ -113,6 +115,13 @@ def test_a_partly_written_step_is_resumed_and_not_counted_again():
 def test_anything_else_under_a_used_key_conflicts(holder, told):
     [reason] = decided(pick(), priors=[KeyHistory(holder)]).reasons
     assert reason.code == "key_conflict" and told in reason.message
+
+
+@pytest.mark.parametrize(("revision", "code"), [(2, "key_conflict"), (3, "already_undone")])
+def test_a_second_undo_under_a_used_key_is_replayed_as_it_was_decided(revision, code):
+    case, _ = gather(pick(), priors=[KeyHistory(KeyOwner("executed", same=False))])
+    case = replace(case, refusals=(Reason("already_undone", Verdict.REJECT, "", 0),), revision=revision)
+    assert [reason.code for reason in decide(CATALOG, case).reasons] == [code]
 
 
 def test_repeat_tells_a_new_occurrence_from_a_replay():

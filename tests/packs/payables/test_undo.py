@@ -25,3 +25,6 @@ def test_a_payment_and_then_its_invoice_are_undone(deploy, erp):
     assert reviewer.approve(undo(agent, invoice))["status"] == "executed"
     found = erp.get("payables", "invoice", recorded)
     assert (found["status"], found["pending"], len(erp.writes("*/cancel"))) == ("cancelled", "0.00", 2)
+    again = undo(operator, invoice)
+    assert (again.codes, len(erp.writes("*/cancel"))) == (["already_undone"], 2)
+    assert agent.fetch(invoice)["undone_by"][0] in again["reasons"][0]["message"]

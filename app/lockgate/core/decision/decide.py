@@ -11,7 +11,7 @@ from lockgate.core.decision.action_plan import compile_action
 from lockgate.core.decision.budgeting import budgeted
 from lockgate.core.decision.catalog import Catalog
 from lockgate.core.decision.concealment import Concealment, concealing_rules, in_order, rests_on_what_is_written
-from lockgate.core.decision.key_status import SKIPPED, KeyStatus, conflict, key_statuses
+from lockgate.core.decision.key_status import SKIPPED, KeyStatus, conflicts, key_statuses
 from lockgate.core.decision.lost_writes import with_lost_write
 from lockgate.core.decision.plan_evaluator import PlanEvaluator
 from lockgate.core.decision.record_change import RecordChange
@@ -231,7 +231,7 @@ def _open(catalog: Catalog, case: Case) -> tuple[tuple[Reason, ...], Sequence[Ke
             return case.refusals or (Reason("rule_error", Verdict.DEGRADE, "The step has no key.", index),), ()
     found = key_statuses(catalog, case)
     if _CONFLICT in found:
-        return tuple(conflict(n, step) for n, step in enumerate(case.steps) if found[n] is _CONFLICT), ()
+        return conflicts(case, found), ()
     return case.refusals, found
 
 

@@ -24,6 +24,7 @@ class KeyStatus(Enum):
 SKIPPED = (KeyStatus.REPLAYED, KeyStatus.CONFLICT)
 UNDECIDED = (KeyStatus.REPEATED_OR_REPLAYED, KeyStatus.REPEATED_OR_CONFLICT)
 _ONE_NEW = (KeyStatus.NEW,)
+_FIRST_REVISION_TO_NAME_UNDOS = 3
 
 
 def key_statuses(catalog: Catalog, case: Case) -> Sequence[KeyStatus]:
@@ -49,6 +50,14 @@ def key_statuses(catalog: Catalog, case: Case) -> Sequence[KeyStatus]:
         else:
             found.append(KeyStatus.RESUMED if holder.status == "partial" and holder.same else KeyStatus.CONFLICT)
     return found
+
+
+def conflicts(case: Case, found: Sequence[KeyStatus]) -> tuple[Reason, ...]:
+    """Returns the refusals of a case with a conflict. Of a step that has another undo, that is told in its place."""
+    reasons = {n: conflict(n, step) for n, step in enumerate(case.steps) if found[n] is KeyStatus.CONFLICT}
+    if case.revision >= _FIRST_REVISION_TO_NAME_UNDOS:
+        reasons |= {reason.step: reason for reason in case.refusals if reason.code == "already_undone"}
+    return tuple(reasons[step] for step in sorted(reasons))
 
 
 def conflict(index: int, step: Step) -> Reason:
