@@ -7,11 +7,12 @@ import signal
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from types import FrameType
 
 import structlog
 import uvicorn
+from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp
 
 from lockgate import __version__
@@ -40,7 +41,7 @@ from lockgate.usecases.operations.retention import apply_retention
 from lockgate.web.api.app import build_api
 from lockgate.web.api.tools import read_call
 from lockgate.web.challenges import with_challenges
-from lockgate.web.console.app import with_console
+from lockgate.web.console.app import build_console, with_console
 from lockgate.web.mcp.endpoint import mount_mcp
 from lockgate.web.middleware import RequestMiddleware
 
@@ -59,12 +60,19 @@ class Server(uvicorn.Server):
 
 
 def build_app(gateway: Gateway, settings: Settings, monitor: Monitor, *, build_now: bool = False) -> ASGIApp:
+    """Returns the API, MCP and the console as one app.
+
+    Building the routes holds up the event loop for about half a second. Without `build_now`, the first requests do it.
+    """
     app = build_api()
     mount_mcp(app, read_call, [*settings.mcp_origins, *filter(None, [settings.public_url])])
     app.state.gateway = gateway
     app.state.public_url = settings.public_url
     app.state.scrapes = Scrapes(gateway, monitor.metrics)
-    served = RequestMiddleware(with_console(app, gateway, settings.public_url, build_now=build_now), gateway)
+    console = cache(partial(build_console, gateway, settings.public_url))
+    if build_now:
+        list(iter_route_contexts([*app.routes, *console().routes]))
+    served = RequestMiddleware(with_console(app, console), gateway)
     return monitor.around(with_challenges(served, gateway))
 
 

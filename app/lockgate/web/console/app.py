@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -11,7 +12,6 @@ from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import iter_route_contexts
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -93,14 +93,8 @@ _TITLES = {
 }
 
 
-def with_console(rest: FastAPI, gateway: Gateway, public_url: str | None, *, build_now: bool = False) -> ASGIApp:
-    """Serves /console, and hands every other request to `rest`.
-
-    Building the routes holds up the event loop for about half a second. Without `build_now`, the first requests do it.
-    """
-    console = cache(lambda: _build(gateway, public_url))
-    for app in (rest, console()) if build_now else ():
-        list(iter_route_contexts(app.routes))
+def with_console(rest: ASGIApp, console: Callable[[], ASGIApp]) -> ASGIApp:
+    """Serves /console with the app that `console` returns, and hands every other request to `rest`."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not f"{scope['path']}/".startswith(f"{ROOT}/"):
@@ -122,7 +116,7 @@ def with_console(rest: FastAPI, gateway: Gateway, public_url: str | None, *, bui
     return serve
 
 
-def _build(gateway: Gateway, public_url: str | None) -> FastAPI:
+def build_console(gateway: Gateway, public_url: str | None) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_exception_handler(RequestError, _refused)
     app.add_exception_handler(HTTPException, _no_page)
