@@ -3,13 +3,14 @@
 import csv
 import io
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 
 from lockgate.store.ledger.search import Filters
-from lockgate.store.reports.latency import backlog, latency
+from lockgate.store.reports.latency import backlog
+from lockgate.store.reports.trends import intervals
 from lockgate.web.api import audit_schemas
 
 
@@ -151,9 +152,9 @@ def test_the_pace_of_proposals(day):
     replica = day.site.replicas[0]
     waiting = replica.call(backlog(replica.gateway.db, Filters()))
     assert (waiting.held, waiting.oldest) == (1, datetime.fromisoformat(day.held["created_at"]))
-    alone = replica.call(latency(replica.gateway.db, Filters()))
-    assert alone.count == 5 and alone.median <= alone.p99
-    assert replica.call(latency(replica.gateway.db, Filters(), reviewed=True)).median is None
+    now = datetime.now(UTC)
+    _, alone = replica.call(intervals(replica.gateway.db, Filters(), [now - timedelta(hours=1), now]))
+    assert alone.count == 5 and alone.median <= alone.p95
 
 
 def test_exports_hold_what_the_pages_do(day):

@@ -22,7 +22,6 @@ class Latency:
     count: int
     median: timedelta | None
     p95: timedelta | None
-    p99: timedelta | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,19 +30,6 @@ class ReviewBacklog:
     oldest: datetime | None
     next_expiry: datetime | None
     by_age: list[int]
-
-
-async def latency(db: Database, filters: Filters, *, reviewed: bool = False) -> Latency:
-    """Returns the latency of the proposals that had no review or, with `reviewed`, of those that had one."""
-    columns = proposals.c
-    taken = columns.ended_at - columns.created_at
-    query = select(func.count(), *(func.percentile_cont(share).within_group(taken) for share in (0.5, 0.95, 0.99)))
-    query = query.where(*filters.conditions(), columns.ended_at.is_not(None), columns.status != Status.CHECKED.value)
-    async with db.transaction() as connection:
-        found = await connection.execute(
-            query.where(columns.roles.is_not(None) if reviewed else columns.expires_at.is_(None))
-        )
-    return Latency(*found.one())
 
 
 async def backlog(db: Database, filters: Filters, bounds: Sequence[datetime] = ()) -> ReviewBacklog:

@@ -106,6 +106,6 @@ async def _sampled_seconds(db: Database, filters: Filters, bounds: Sequence[date
 
 def _latency(seconds: list[float]) -> Latency:
     if not seconds:
-        return Latency(0, None, None, None)
+        return Latency(0, None, None)
     cuts = statistics.quantiles(seconds if len(seconds) > 1 else seconds * 2, n=100, method="inclusive")
-    return Latency(len(seconds), *(timedelta(seconds=cuts[percent - 1]) for percent in (50, 95, 99)))
+    return Latency(len(seconds), *(timedelta(seconds=cuts[percent - 1]) for percent in (50, 95)))
