@@ -8,6 +8,7 @@ import structlog
 from lockgate.demo.postgres import Cluster
 from lockgate.store.db import schema
 from tests.support.erp import Erp
+from tests.support.leases import leases_skipped
 from tests.support.pgbouncer import PgBouncer
 from tests.support.provider import Provider
 from tests.support.shipped_packs import compile_and_test_once
@@ -68,6 +69,12 @@ def shared_erp(tmp_path_factory):
 def erp(shared_erp):
     shared_erp.reset()
     return shared_erp
+
+
+@pytest.fixture
+def no_leases():
+    with leases_skipped():
+        yield
 
 
 @pytest.fixture

@@ -25,6 +25,14 @@ def impatient(deploy_once):
     return deploy_once(limits={"client_timeout": "1s"})
 
 
+@pytest.fixture(scope="module")
+def patient(impatient):
+    """A second replica of that site, for the requests that must not be ended."""
+    impatient.settings["limits"]["client_timeout"] = "10m"
+    impatient.write_settings()
+    return impatient.replica()
+
+
 def shares(site):
     return site.replicas[0].gateway.shares
 
@@ -81,15 +89,15 @@ def test_pages_of_large_proposals_end_early_and_leave_none_out(site, monkeypatch
     assert list(pages(manager, "/v1/reviews")) == made
 
 
-def test_a_page_is_bounded_at_the_default_size(impatient):
-    agent = impatient.agent("verbose")
+def test_a_page_is_bounded_at_the_default_size(impatient, patient):
+    agent = impatient.agent("verbose").at(patient)
     for n in range(6):
         agent.propose("unknown", {"text": f"{n}" * (MIB - 100)})
     assert [len(page) for page in pages(agent, "/v1/proposals")] == [4, 2]
 
 
-def test_a_stalled_head_a_stalled_body_and_a_slow_reader_are_ended(impatient, connect):
-    agent = impatient.agent()
+def test_a_stalled_head_a_stalled_body_and_a_slow_reader_are_ended(impatient, patient, connect):
+    agent = impatient.agent().at(patient)
     reader = connect(impatient).send("GET", f"/v1/evidence/{agent.upload(DOCUMENT)}", agent.key)
     body = connect(impatient).send("POST", "/v1/proposals", agent.key, b"{", content_length=99)
     refused = connect(impatient).send("POST", "/v1/proposals", "unknown", b"{", content_length=99)

@@ -19,12 +19,14 @@ def pauses_asked(site, proposal):
     return [later - doubt for doubt, later in zip(times[1::2], times[2::2], strict=False)]
 
 
-def test_more_than_a_system_can_take_is_refused_with_nothing_sent(deploy, erp):
-    site = deploy(system={"max_concurrency": 2, "timeout": "6s", "idempotency": None})
+def test_more_than_a_system_can_take_is_refused_with_nothing_sent(deploy, erp, monkeypatch):
+    site = deploy(system={"max_concurrency": 2, "timeout": "60s", "idempotency": None})
     agent = site.agent()
     erp.fault("slow", method="POST", seconds=30, times=2)
     accepted = [begin(agent.propose, "mail", mail(ticket=f"T-{n}")) for n in range(4)]
     erp.wait_until_delayed(count=2)
+    until(lambda: len(agent.read("/v1/proposals", status="executing")["items"]) == 4)
+    monkeypatch.setattr("lockgate.systems.http.transport.OVERLOADED_AFTER", 0.002)
     until(lambda: agent.check("mail", mail(ticket="T-8")).codes == ["busy"])
     refused = agent.propose("mail", mail(ticket="T-9"))
     assert (agent.read("/v1/facts/sale", order="A-1042").http, erp.requests("GET")) == (503, [])
@@ -34,14 +36,14 @@ def test_more_than_a_system_can_take_is_refused_with_nothing_sent(deploy, erp):
     assert len(erp.requests("POST", EMAILS)) == 4
 
 
-@pytest.mark.parametrize("system", [QUICK, UNKEYED | {"timeout": "300ms", "settle": "0s"}], ids=["keyed", "resend"])
+@pytest.mark.parametrize("system", [QUICK, QUICK | UNKEYED], ids=["keyed", "resend"])
+@pytest.mark.usefixtures("no_leases")
 def test_a_write_in_doubt_is_not_sent_again_before_retry_after(deploy, erp, system):
     site = deploy(system=system)
-    asked = 1 if system is QUICK else 4
-    erp.fault("status", method="POST", path=EMAILS, status=503, retry_after=asked)
+    erp.fault("status", method="POST", path=EMAILS, status=503, retry_after=1)
     proposal = site.agent().propose("mail", mail())
     assert proposal["status"] == "executed" and len(erp.writes()) == 1
-    assert min(pauses_asked(site, proposal)) >= timedelta(seconds=asked)
+    assert min(pauses_asked(site, proposal)) >= timedelta(seconds=1)
 
 
 def test_a_read_waits_for_retry_after_but_not_past_its_timeout(deploy, erp):

@@ -8,8 +8,8 @@ from tests.support.site import TILL
 
 REFUNDS = "/shop/orders/*/refunds"
 UNKEYED = {"idempotency": None}
-# Only for tests that wait for a time-out or for a lease to end. On a stalled machine, any call may outlast it.
-QUICK = {"timeout": "1s", "settle": "200ms"}
+# With the fixture `no_leases`, a call in doubt settles after this alone.
+QUICK = {"settle": "200ms"}
 
 
 def refund(amount="10.00", ticket="T-1", order="A-1042"):

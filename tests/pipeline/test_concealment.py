@@ -116,6 +116,7 @@ def test_no_code_shows_while_the_fact_that_tells_whose_it_is_cannot_be_read(depl
     assert len({told(answer) for answer in probed(site)[:2]}) == 1
 
 
+@pytest.mark.usefixtures("no_leases")
 def test_the_owner_s_write_in_doubt_does_not_show_as_busy(deploy, erp, tmp_path):
     site = deployed(deploy, tmp_path, system=QUICK | UNKEYED)
     add_order(erp, "A-1042")

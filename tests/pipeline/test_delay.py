@@ -61,9 +61,12 @@ def test_a_write_that_has_changed_waits_again(site):
     agent, operator = site.agent(), site.person("operator")
     site.erp.put("shop", "customer", "moved", site.erp.get("shop", "customer", "cust-77") | {"id": "moved"})
     add_order(site.erp, "D-4", customer="moved")
+    site.erp.fault("slow", method="GET", path="/shop/orders/D-4", seconds=30, skip=1)
     held = agent.propose("refund", refund(ticket="soon", order="D-4"))
+    site.erp.wait_until_delayed()  # its second decision has yet to read the customer
     stop = operator.halt(action="refund")
     site.erp.put("shop", "customer", "moved", {"id": "moved", "bank": {"iban": "NL91ABNA0417164300"}})
+    site.erp.release()
     until(lambda: "review.delayed" in site.events(held))
     operator.lift(stop)
     assert agent.wait_for(held)["status"] == "executed"

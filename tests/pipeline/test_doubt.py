@@ -9,7 +9,7 @@ import pytest
 from tests.pipeline.fixtures import QUICK, REFUNDS, UNKEYED, begin, edited, mail, refund
 from tests.support.site import until
 
-HASTY = {"timeout": "400ms", "settle": "100ms", "idempotency": None}
+HASTY = QUICK | UNKEYED
 MOVE = {"order": "A-1042", "status": "shipped"}
 
 
@@ -40,6 +40,7 @@ def test_with_no_find_the_same_bytes_go_again_under_the_same_key(deploy, erp):
 
 
 @pytest.mark.parametrize(("opt_out", "methods"), [("idempotency: false", None), ("", ["PUT"])])
+@pytest.mark.usefixtures("no_leases")
 def test_a_call_that_goes_with_no_key_is_not_sent_again(deploy, erp, tmp_path, opt_out, methods):
     pack = edited(tmp_path, ("post: /orders/{order}/status", f"post: /orders/{{order}}/status\n      {opt_out}"))
     keyed = {"header": "Idempotency-Key", "kept": "24h", "methods": methods}
@@ -49,6 +50,7 @@ def test_a_call_that_goes_with_no_key_is_not_sent_again(deploy, erp, tmp_path, o
     assert sent(erp, "*/status") == [None]
 
 
+@pytest.mark.usefixtures("no_leases")
 def test_a_key_that_the_system_no_longer_keeps_is_not_sent_again(deploy, erp):
     agent = deploy(system=HASTY | {"idempotency": {"header": "Idempotency-Key", "kept": "300ms"}}).agent()
     erp.fault("drop_reply", method="POST")
@@ -58,9 +60,10 @@ def test_a_key_that_the_system_no_longer_keeps_is_not_sent_again(deploy, erp):
 
 @pytest.mark.parametrize("status", [401, 409])
 def test_doubt_is_sticky(deploy, erp, status):
-    site = deploy(system={"timeout": "1s"}, limits={"outcome_wait": "0s"})
+    site = deploy(limits={"outcome_wait": "0s"})
     agent = site.agent()
     erp.fault("commit_late", path=REFUNDS, seconds=30)
+    erp.fault("drop_reply", path=REFUNDS)
     erp.fault("status", path=REFUNDS, status=status, skip=1, times=None)
     proposal = agent.propose("refund", refund())
     assert (proposal.http, proposal["status"], proposal["written"]) == (202, "executing", "unknown")
@@ -81,20 +84,22 @@ def test_what_surely_was_not_sent_is_tried_again_after_retry_after(deploy, erp):
 
 
 def test_nothing_is_sent_later_than_fresh_for(deploy, erp):
-    agent = deploy(system={"fresh_for": "2s"}).agent()
-    erp.fault("status", path=REFUNDS, status=429, retry_after=5)
+    agent = deploy(system={"fresh_for": "30s"}).agent()
+    erp.fault("status", path=REFUNDS, status=429, retry_after=60)
     failed = agent.propose("refund", refund())
     assert (failed["status"], failed["steps"][0]["failure"]["code"]) == ("failed", "not_sent_in_time")
     assert agent.propose("refund", refund())["status"] == "executed"
 
 
-def test_an_unknown_keeps_its_key_and_record_until_an_operator_resolves_it(deploy, erp):
+def test_an_unknown_keeps_its_key_and_record_until_an_operator_resolves_it(deploy, erp, request):
     site = deploy(system=HASTY)
     agent, operator = site.agent(), site.person("operator")
     erp.fault("drop_request", path=REFUNDS)
     pending = begin(agent.plan, ("refund", refund()), ("mail", mail()))
     (executing,) = until(lambda: operator.read("/v1/proposals")["items"])
-    assert operator.resolve(executing, "failed").http == 409
+    until(lambda: site.events(executing).count("call.absent") >= 2)
+    assert "still finding out" in operator.resolve(executing, "failed")["detail"], "its lease has not ended"
+    request.getfixturevalue("no_leases")
     unknown = pending.result()
     assert (unknown.http, unknown["status"], unknown["written"]) == (202, "unknown", "unknown")
     assert agent.propose("refund", refund("11.00")).codes == ["key_conflict"]
@@ -107,6 +112,7 @@ def test_an_unknown_keeps_its_key_and_record_until_an_operator_resolves_it(deplo
     assert again["steps"][0]["idempotency_key"] == unknown["steps"][0]["idempotency_key"]
 
 
+@pytest.mark.usefixtures("no_leases")
 def test_a_failed_look_up_is_never_absent_and_resolve_looks_first(deploy, erp):
     site = deploy(system=HASTY)
     agent = site.agent()
@@ -120,6 +126,7 @@ def test_a_failed_look_up_is_never_absent_and_resolve_looks_first(deploy, erp):
     assert len(erp.writes()) == 1
 
 
+@pytest.mark.usefixtures("no_leases")
 def test_resend_true_sends_again_once_it_is_settled_and_absent(deploy, erp):
     site = deploy(system=HASTY)
     erp.fault("drop_request", method="POST")
@@ -139,9 +146,10 @@ def test_a_client_that_hangs_up_changes_nothing(deploy, erp):
     assert len(erp.writes()) == 1
 
 
+@pytest.mark.usefixtures("no_leases")
 def test_replicas_that_die_stall_or_are_stopped(deploy, erp, tmp_path):
     rule = """rules:\n  new: {for: sale.move, when: 'caller.name == "novice"', then: review, message: It is new.}\n"""
-    site = deploy(edited(tmp_path, ("rules:\n", rule)), system=QUICK | UNKEYED)
+    site = deploy(edited(tmp_path, ("rules:\n", rule)), system=HASTY | {"timeout": "4s"})
     agent, operator, victim = site.agent(), site.person("operator"), site.process()
 
     erp.fault("slow", path=REFUNDS, seconds=30)
@@ -149,6 +157,7 @@ def test_replicas_that_die_stall_or_are_stopped(deploy, erp, tmp_path):
     erp.wait_until_delayed()
     victim.stop()
     assert isinstance(cut_off.exception(), httpx.TransportError)
+    site.sql("UPDATE proposals SET due_at = now()")  # the end of its lease
     victim.start()
     again = agent.at(victim).propose("refund", dict(reversed(refund().items())))
     assert (again["status"], again["replayed"], len(erp.requests("POST"))) == ("executed", True, 1)
@@ -160,6 +169,8 @@ def test_replicas_that_die_stall_or_are_stopped(deploy, erp, tmp_path):
     erp.wait_until_delayed()
     victim.signal(signal.SIGSTOP)
     erp.release()
+    # Its lease of 10 s now ends just after its call's time-out.
+    site.sql("UPDATE proposals SET due_at = due_at - interval '5.5 seconds' WHERE status = 'executing'")
     (unknown,) = until(lambda: operator.read("/v1/proposals", status="unknown")["items"])
     assert operator.resolve(unknown, "failed")["status"] == "failed"
     successor = site.agent("novice").propose("sale.move", MOVE)

@@ -50,7 +50,9 @@ rules:
   blank: {for: mail, when: text == "", then: reject, message: Empty.}
 """
 FILTER = "find: {get: /emails, items: emails, filter: [to, text]}"
-HASTY = {"timeout": "500ms", "settle": "0s", "idempotency": None}
+HASTY = {"settle": "0s", "idempotency": None}
+
+pytestmark = pytest.mark.usefixtures("no_leases")
 
 
 @pytest.fixture(scope="module")
@@ -96,14 +98,16 @@ def test_what_matched_before_or_never_arrived_is_not_taken_for_written(agent, er
     for order in ("E-2", "E-3", "E-4"):
         add_order(erp, order)
     erp.fault("drop_request", method="POST", times=None)
+    erp.fault("slow", method="POST", path="/shop/orders/E-4/*", seconds=30)
     proposals = [
         agent.propose("mail", to="bob", text="Hello"),
         agent.propose("move", order="E-2", status="paid"),
         agent.propose("move", order="E-3", status="paused"),
         agent.propose("move", order="E-4", status="paused"),
     ]
-    until(lambda: len(erp.requests("POST")) == 4)
+    erp.wait_until_delayed()
     erp.update("shop", "order", "E-4", status="shipped")
+    erp.release()
     steps = [ended(agent, proposal)["steps"][0] for proposal in proposals]
     assert [step["status"] for step in steps] == ["unknown"] * 4
     assert [step.get("unsure") for step in steps] == [
@@ -124,25 +128,29 @@ def test_a_match_does_not_count_if_the_look_before_failed(site, agent, erp):
 
 
 def test_the_baseline_is_taken_again_for_each_attempt(agent, erp):
-    erp.fault("status", method="POST", status=429, retry_after=1)
+    erp.fault("status", method="POST", status=429)
+    erp.fault("slow", method="POST", seconds=30)
     erp.fault("drop_request", method="POST")
     proposal = agent.propose("mail", to="di", text="Hello")
-    until(lambda: erp.requests("POST"))
+    erp.wait_until_delayed()
     erp.put("shop", "email", "meanwhile", {"id": "meanwhile", "to": "di", "text": "Hello"})
+    erp.release()
     assert ended(agent, proposal)["status"] == "unknown"
 
 
 def test_the_baseline_is_stored_before_the_call_leaves(site, agent, erp):
     erp.fault("slow", method="POST", seconds=30)
+    erp.fault("drop_reply", method="POST")
     proposal = agent.propose("mail", to="ed", text="Hello")
-    until(lambda: erp.requests("POST"))
+    erp.wait_until_delayed()
     [(detail,)] = site.sql("SELECT detail::text FROM proposals WHERE id = %s", [proposal["id"]])
     assert '"baseline":"absent"' in detail.replace(" ", "")
+    erp.release()
     assert ended(agent, proposal)["status"] == "executed"
 
 
 def test_under_lag_an_earlier_step_or_occurrence_is_not_taken_for_a_later_one(deploy, folder, erp):
-    agent = deploy(folder, system=HASTY | {"lag": "1s"}).agent()
+    agent = deploy(folder, system=HASTY | {"lag": "3s"}).agent()
     ended(agent, agent.propose("remind", to="fay"))
     # The read before the second is sent still trails the first.
     erp.fault("status", method="GET", path="/shop/emails", status=200, body={"emails": []})

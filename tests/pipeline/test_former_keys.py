@@ -102,6 +102,7 @@ def test_a_partial_write_resumes_under_its_former_key(site, change, erp):
 
 
 @pytest.mark.parametrize("site", [QUICK], indirect=True, ids=["quick"])
+@pytest.mark.usefixtures("no_leases")
 def test_a_retry_after_a_doubt_keeps_its_wire_key(site, change, erp):
     agent = site.agent()
     erp.fault("status", path=REFUNDS, status=500)

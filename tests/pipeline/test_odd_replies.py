@@ -48,8 +48,9 @@ def test_a_proxys_404_does_not_lift_a_hold(deploy, pack, erp):
     assert erp.writes() == []
 
 
+@pytest.mark.usefixtures("no_leases")
 def test_a_202_that_the_find_cannot_see_is_unknown_and_not_sent_again(deploy, pack, erp):
-    agent = deploy(pack, system=QUICK | UNKEYED | {"timeout": "500ms"}).agent()
+    agent = deploy(pack, system=QUICK | UNKEYED).agent()
     erp.fault("body", path=REFUNDS, status=202, body={}, commit=True)
     proposal = agent.wait_for(agent.propose("credit", refund()), "unknown")
     assert (proposal["status"], len(erp.writes())) == ("unknown", 1)

@@ -4,12 +4,14 @@ import pytest
 
 from tests.pipeline.fixtures import REFUNDS, add_order, mail, refund
 
+pytestmark = pytest.mark.usefixtures("no_leases")
+
 LOOK_UPS = {"method": "GET", "path": "/shop/refunds"}
 
 
 @pytest.fixture(scope="module")
 def site(deploy_once):
-    return deploy_once(system={"timeout": "1s", "settle": "0s", "idempotency": None})
+    return deploy_once(system={"settle": "0s", "idempotency": None})
 
 
 @pytest.fixture(scope="module")

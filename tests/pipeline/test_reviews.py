@@ -1,7 +1,9 @@
 """What was approved is what is sent, and it is decided again on fresh facts first."""
 
 import time
+from datetime import timedelta
 
+from lockgate.pipeline.dispatch import timing
 from tests.pipeline.fixtures import REFUNDS, UNKEYED, begin, edited, large, managers, refund, together
 from tests.support.site import until
 
@@ -74,15 +76,16 @@ def test_the_last_approval_at_two_replicas_at_once_after_a_restart_makes_one_wri
     assert len(erp.requests("POST", REFUNDS)) == 1
 
 
-def test_a_review_outlives_every_lease_but_not_its_expiry(deploy, erp, tmp_path):
-    site = deploy(with_terms(tmp_path, "expires: 2s"), system={"timeout": "400ms", "fresh_for": "2s"})
+def test_a_review_outlives_every_lease_but_not_its_expiry(deploy, erp, tmp_path, monkeypatch):
+    monkeypatch.setattr(timing, "lease", lambda settings: timedelta(seconds=3))
+    site = deploy(with_terms(tmp_path, "expires: 1s"), system={"fresh_for": "3s"})
     agent, ann = site.agent(), site.person("ann", "manager")
     lasting, expiring = agent.propose("voucher.issue", VOUCHER), agent.propose("refund", large())
     site.sql("UPDATE proposals SET due_at = now() + interval '1 day'")  # no sweep comes first
     time.sleep(3)
     assert ann.approve(expiring).http == 409
     assert agent.fetch(expiring)["status"] == "expired"
-    assert site.person("reviewer").approve(lasting)["status"] == "executed"
+    assert agent.wait_for(site.person("reviewer").approve(lasting))["status"] == "executed"
     assert erp.writes(REFUNDS) == []
     assert agent.read(f"/v1/proposals/{agent.propose('refund', large())['id']}", wait=30)["status"] == "expired"
 

@@ -71,14 +71,16 @@ def test_the_rest_of_a_plan_is_not_sent(deploy, erp, stop):
     assert (sending.result()["status"], len(erp.writes())) == ("partial", 1)
 
 
+@pytest.mark.usefixtures("no_leases")
 def test_what_may_have_left_is_only_looked_up(deploy, erp):
     site = deploy(system=QUICK)
     operator, agent = site.person("operator"), site.agent()
     erp.fault("drop_request", path=REFUNDS)
-    erp.fault("slow", method="GET", path="/shop/refunds", seconds=0.9)
+    erp.fault("slow", method="GET", path="/shop/refunds", seconds=30)
     sending = begin(agent.propose, "refund", refund())
-    until(lambda: erp.requests("GET", "/shop/refunds"))
+    erp.wait_until_delayed()
     operator.halt()
+    erp.release()
     assert (sending.result()["status"], len(erp.requests("POST"))) == ("unknown", 1)
 
 

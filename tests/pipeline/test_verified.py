@@ -58,7 +58,7 @@ def test_a_missing_record_is_rejected(agent, erp):
 @pytest.mark.parametrize(
     ("kind", "options"),
     [
-        ("slow", {"seconds": 5}),
+        ("slow", {"seconds": 30}),
         ("status", {"status": 500}),
         ("drop_request", {"times": None}),
         ("html", {}),

@@ -37,6 +37,7 @@ from lockgate.server.replica import replica as serving
 from lockgate.store.db.database import Database
 from lockgate.store.identity import principals
 from tests.support.caller import Caller
+from tests.support.erp import lasting_port
 
 TILL = Path(__file__).parent / "till"
 SECRET = "only-for-tests-" + "0123456789" * 3
@@ -113,8 +114,7 @@ class ProcessReplica:
 
     def __init__(self, config, log):
         self.config, self.log = config, log
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = lasting_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.start()
 

@@ -84,7 +84,7 @@ def test_one_person_lowers_a_limit_and_a_second_activates_it(site, folder, autho
     expect(second.locator(f"a[href='/console/proposals/{earlier['id']}']")).to_have_count(1)
     assert not accessibility_faults(second)
     second.get_by_role("button", name="Activate version").click()
-    expect(second.get_by_role("status")).to_contain_text("is active")
+    expect(second.locator(".banner[role=status]")).to_contain_text("is active")
 
     assert agent.propose("refund", refund("850.00", "T-2", "L-1"))["status"] == "held"
     event = site.person("auditor").read("/v1/audit/events", type="pack.activated")["items"][-1]
@@ -95,7 +95,7 @@ def test_one_person_lowers_a_limit_and_a_second_activates_it(site, folder, autho
 
     second.get_by_role("link", name="Version 1", exact=True).first.click()
     second.get_by_role("button", name="Roll back to version 1").click()
-    expect(second.get_by_role("status")).to_contain_text("Version 1 is active")
+    expect(second.locator(".banner[role=status]")).to_contain_text("Version 1 is active")
     assert agent.propose("refund", refund("850.00", "T-3", "L-1"))["status"] == "executed"
 
 

@@ -87,6 +87,7 @@ def words(markup):
 
 def accessibility_faults(page, *only):
     """What axe finds, of any severity, and whether the page is wider than its window. `only` names rules."""
+    page.wait_for_load_state()  # a click returns before the next page has its end and its stylesheets
     # Axe would fetch the stylesheets again, which the content security policy forbids.
     options = {"resultTypes": ["violations"], "preload": False, "iframes": False}
     options |= {"runOnly": list(only)} if only else {}

@@ -89,7 +89,8 @@ def test_ctrl_enter_in_a_comment_casts_no_vote_and_a_stopped_vote_can_be_sent_ag
     # A reply with no content leaves the page as it is, as stopping its load does.
     page.route(f"**{review_of(proposal)}", lambda route: route.fulfill(status=204), times=1)
     page.clock.install()
-    page.get_by_role("button", name="Approve").click()
+    with page.expect_response(lambda response: response.status == 204):
+        page.get_by_role("button", name="Approve").click()
     page.clock.fast_forward(3000)
     assert agent.fetch(proposal)["review"]["votes"] == []
     press(page, "Approve")

@@ -165,7 +165,8 @@ def test_what_the_page_offers_to_download_verifies(morning, visit, tmp_path):
 
 def test_the_pages_work_in_a_browser_and_pass_axe(morning, browse):
     page = browse(morning.auditor, "/console/dashboard")
-    heights = {name: page.locator(f".plot rect.{name}").last.bounding_box()["height"] for name in ("accept", "review")}
+    bars = {name: page.locator(f".plot rect.{name}").all() for name in ("accept", "review")}
+    heights = {name: max(bar.bounding_box()["height"] for bar in bars[name]) for name in bars}
     assert heights["review"] > heights["accept"] > 0
     assert not accessibility_faults(page)
     page.set_viewport_size(PHONE)

@@ -96,7 +96,8 @@ def test_the_manual_s_scene(site, provider, agent, browser):
         for line in SHOWN:
             expect(page.locator("main")).to_contain_text(line)
         assert (accessibility_faults(page), site.erp.writes("/support/*")) == ([], [])
-        page.get_by_role("button", name="Confirm").click()
+        with page.expect_navigation():
+            page.get_by_role("button", name="Confirm").click()
         expect(page.get_by_role("heading")).to_have_text("It is done")
     assert result.result().structured_content["status"] == "executed"
     assert len(transport.calls) == len(set(transport.calls)) == 2

@@ -22,7 +22,7 @@ rules:
     for: voucher.issue
     when: amount == 77
     then: review
-    review: {expires: 3s}
+    review: {expires: 1h}
     message: It is urgent.
 """
 
@@ -88,10 +88,14 @@ def test_a_vote_with_a_revoked_key_counts_nowhere(site, agent, ann, visit):
 
 
 @pytest.mark.usefixtures("lifted")
-def test_a_review_that_expires_in_a_halt_was_approved(agent, ann, operator, visit):
+def test_a_review_that_expires_in_a_halt_was_approved(site, agent, ann, operator, visit):
     late, unseen = (agent.propose("voucher.issue", ticket=ticket, amount="77.00") for ticket in ("late", "unseen"))
     operator.halt("The bank is down.")
     assert ann.approve(late)["status"] == "held"
+    opened_long_ago = """regexp_replace(detail, '"opened_at":"....', '"opened_at":"2000')"""
+    expire = f"UPDATE proposals SET detail = {opened_long_ago}, version = version + 1, due_at = now() WHERE id = %s"
+    for proposal in (late, unseen):
+        site.sql(expire, [proposal["id"]])
     assert "approved, but not sent in time" in agent.wait_for(late)["advice"]
     assert "nobody approved it in time" in agent.wait_for(unseen)["advice"]
     for page in (review_of(late), timeline_of(late)):
