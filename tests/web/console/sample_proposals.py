@@ -1,9 +1,8 @@
 """Proposals on the till pack. Each has an order and a customer of its own, so that tests can share a deployment."""
 
-from tests.pipeline.fixtures import add_order, begin
-from tests.support.site import until
+from tests.pipeline.fixtures import add_order
 
-DOUBTFUL = {"timeout": "5s", "settle": "200ms", "idempotency": None}
+DOUBTFUL = {"settle": "200ms", "idempotency": None}
 MARKUP = "\"'></textarea><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}"
 
 
@@ -30,12 +29,9 @@ def large_refund(agent, order, **more):
 
 
 def lose_refund(agent, order):
-    """Sends one that gets no clear answer. It is `unknown` only after its lease, so this returns a future."""
-    erp, path = agent.site.erp, f"/shop/orders/{order}/refunds"
-    erp.fault("status", status=500, method="POST", path=path)
-    unknown = begin(lambda: agent.wait_for(small_refund(agent, order), "unknown"))
-    until(lambda: erp.requests("POST", path), "the refund to be sent")
-    return unknown
+    """Sends one that gets no clear answer. Returns it once it is `unknown`, which takes its lease or `no_leases`."""
+    agent.site.erp.fault("status", status=500, method="POST", path=f"/shop/orders/{order}/refunds")
+    return agent.wait_for(small_refund(agent, order), "unknown")
 
 
 def flagged_refund(agent, order):

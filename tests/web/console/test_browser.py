@@ -40,9 +40,8 @@ def bob(site):
     return site.person("bob", "reviewer", "manager")
 
 
-@pytest.fixture(scope="module", autouse=True)
-def lost(agent):
-    """Its lease runs out while the tests before its own run."""
+@pytest.fixture
+def lost(agent, no_leases):
     return lose_refund(agent, "lost")
 
 
@@ -147,7 +146,7 @@ def test_markup_shows_as_text_and_uploads_never_run(agent, ann, browse):
 def test_every_page_passes_axe_and_fits_a_phone(lost, agent, ann, browse):
     held = invoices.submit(agent, invoices.overpriced(), "Matched by its number.")
     run = invoices.CONTEXT["run"]
-    paths = [review_of(held), timeline_of(lost.result()), "/console/inbox", "/console/attention"]
+    paths = [review_of(held), timeline_of(lost), "/console/inbox", "/console/attention"]
     paths += ["/console/proposals?run=" + run, "/console/run?id=" + run, "/console/nowhere"]
     page = browse(ann, "/console/sign-in", signed_in=False)
     faults = accessibility_faults(page)

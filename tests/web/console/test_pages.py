@@ -46,9 +46,8 @@ def operator(site):
     return site.person("operator")
 
 
-@pytest.fixture(scope="module", autouse=True)
-def lost(agent):
-    """Its lease runs out while the tests before its own run."""
+@pytest.fixture
+def lost(agent, no_leases):
     return lose_refund(agent, "lost")
 
 
@@ -236,7 +235,7 @@ def test_the_list_is_narrowed_by_whole_days(agent, operator, visit):
 
 
 def test_an_operator_resolves_an_unknown(lost, agent, operator, visit):
-    proposal, visitor = lost.result(), visit(operator)
+    proposal, visitor = lost, visit(operator)
     assert proposal["id"] in listed(visitor, ATTENTION)
     assert in_order(words(do(visitor, proposal, "resolve", comment="I looked.")), "Choose whether", "I looked.")
     fields = {"outcome": "executed", "comment": "It is on the statement.", "result.refund": "R-77"}

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.pipeline.fixtures import edited
+from tests.support.site import until
 from tests.web.console.browser import words
 from tests.web.console.invoices import overpriced
 from tests.web.console.sample_proposals import flagged_refund, large_refund, review_of, small_refund, timeline_of
@@ -87,15 +88,21 @@ def test_a_vote_with_a_revoked_key_counts_nowhere(site, agent, ann, visit):
     assert cy.approve(proposal)["review"]["needs"][0]["approvals"] == 1
 
 
+def backdate_held(site, *proposals):
+    """Makes the reviews of those that are still held overdue, and returns their ids. A commit may undo it."""
+    statement = """
+        UPDATE proposals SET detail = regexp_replace(detail, '"opened_at":"....', '"opened_at":"2000'), due_at = now()
+        WHERE id::text = ANY(%s) AND status = 'held' RETURNING id
+    """
+    return site.sql(statement, [[proposal["id"] for proposal in proposals]])
+
+
 @pytest.mark.usefixtures("lifted")
 def test_a_review_that_expires_in_a_halt_was_approved(site, agent, ann, operator, visit):
     late, unseen = (agent.propose("voucher.issue", ticket=ticket, amount="77.00") for ticket in ("late", "unseen"))
     operator.halt("The bank is down.")
     assert ann.approve(late)["status"] == "held"
-    opened_long_ago = """regexp_replace(detail, '"opened_at":"....', '"opened_at":"2000')"""
-    expire = f"UPDATE proposals SET detail = {opened_long_ago}, version = version + 1, due_at = now() WHERE id = %s"
-    for proposal in (late, unseen):
-        site.sql(expire, [proposal["id"]])
+    until(lambda: not backdate_held(site, late, unseen), "the reviews to expire")
     assert "approved, but not sent in time" in agent.wait_for(late)["advice"]
     assert "nobody approved it in time" in agent.wait_for(unseen)["advice"]
     for page in (review_of(late), timeline_of(late)):

@@ -85,9 +85,8 @@ def agent(site):
     return site.agent(may_delegate=True)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def lost(agent):
-    """Its lease runs out while the tests before its own run."""
+@pytest.fixture
+def lost(agent, no_leases):
     return lose_refund(agent, "lost")
 
 
@@ -175,7 +174,7 @@ def test_a_receiver_that_is_gone_is_not_asked_again(site, agent, receiver, visit
 
 def test_escalated_unknown_and_flagged_proposals_are_announced(site, agent, receiver, lost):
     slow = agent.propose("voucher.issue", ticket="T-1", amount="500.00")
-    unknown, flagged = lost.result(), flagged_refund(agent, "flagged")
+    unknown, flagged = lost, flagged_refund(agent, "flagged")
     roles = {message["type"]: message["data"]["roles"] for message in receiver.messages(slow, 2)}
     assert roles == {"proposal.held": ["reviewer"], "proposal.escalated": ["boss"]}
     assert [message["type"] for message in receiver.messages(unknown)] == ["proposal.unknown"]
