@@ -1,6 +1,7 @@
 """One proposal's work has a budget, and a costly one lets the others pass."""
 
 import asyncio
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -107,13 +108,23 @@ async def test_too_many_costly_decisions_are_refused_and_a_cancelled_one_frees_i
     assert pacer.turns.used == 0
 
 
-def test_others_and_a_halt_are_served_while_a_costly_proposal_is_decided(deploy, erp, tmp_path):
+def test_others_and_a_halt_are_served_while_a_costly_proposal_is_decided(deploy, erp, tmp_path, monkeypatch):
+    pauses, served, until_idle = [], threading.Event(), pacing.until_idle
+
+    async def hold_after_the_first_slice(longest):
+        pauses.append(longest)
+        if len(pauses) == 2:
+            await asyncio.to_thread(served.wait, 60)
+        return await until_idle(longest)
+
+    monkeypatch.setattr(pacing, "until_idle", hold_after_the_first_slice)
     (tmp_path / "pack.yaml").write_text(pack_text(rules=2))
     site = deploy(tmp_path)
     looping, other, operator = site.agent("looping"), site.agent("other"), site.person("operator")
-    costly = begin(looping.check, "compare", {"ticket": "T-1", "numbers": list(range(1000))})
-    until(lambda: site.replicas[0].gateway.pipeline.pacer.turns.used)
+    costly = begin(looping.check, "compare", {"ticket": "T-1", "numbers": list(range(300))})
+    until(lambda: len(pauses) == 2, "the first slice to end")
     assert other.propose("compare", ticket="T-2", numbers=[1, 2])["status"] == "executed"
     assert operator.halt().http == 201
     assert not costly.done()
+    served.set()
     assert costly.result().http == 200
