@@ -137,6 +137,8 @@ def test_a_second_undo_is_told_of_the_first_whether_that_is_held_or_written(site
     refused += [undo(bob, first, dry_run=True), undo(site.agent(), first)]
     assert [answer.codes for answer in refused] == [["already_undone"]] * 3
     assert all(held["id"] in answer["reasons"][0]["message"] for answer in refused)
+    counted = site.sql("SELECT rejected FROM steps WHERE proposal = ANY (%s::uuid[])", [[one["id"] for one in refused]])
+    assert set(counted) == {(False,)}
     assert len(reclaims(site, "U-15")) == 1
 
 

@@ -11,6 +11,8 @@ from lockgate.core.pack.model import Verdict
 from lockgate.store.ledger.detail import detail_of
 from lockgate.store.ledger.proposal import Proposal, Step
 
+_NOT_ITS_OWN_FAULT = ("key_conflict", "already_undone")  # so they do not count towards `review_after_rejects`
+
 
 def rows(proposal: Proposal) -> dict[str, Json]:
     """Returns the rows that store a proposal. Its `version` must already be the one to store."""
@@ -67,7 +69,7 @@ def _proposal_row(proposal: Proposal) -> dict[str, Json]:
 
 
 def _step_rows(proposal: Proposal, actions: list[str]) -> list[Json]:
-    rejected = {r.step for r in proposal.reasons if r.verdict is Verdict.REJECT and r.code != "key_conflict"}
+    rejected = {r.step for r in proposal.reasons if r.verdict is Verdict.REJECT and r.code not in _NOT_ITS_OWN_FAULT}
     return [
         {
             "proposal": proposal.id,
