@@ -84,7 +84,7 @@ def periodic_jobs(gateway: Gateway, settings: Settings, sealer: Sealer) -> list[
 
         return work_if_needed
 
-    listings = FreshListings()
+    listings = FreshListings(gateway.db)
     gateway.ledger.observers.append(listings.note_commit)
     return [
         PeriodicJob("sweeper", on("due", Sweeper(gateway).run_once), 0.5, gateway.background.wake),

@@ -59,22 +59,30 @@ class FreshListings:
     One that is dropped, or lost with the replica, is still in the queue, and is worked out from there.
     """
 
-    def __init__(self) -> None:
-        self._rows: list[bytes] = []
-        self._size = 0
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._forget()
 
     def note_commit(self, proposal: Proposal | None, events: list[Event]) -> None:
         """An observer for the ledger."""
+        if self._stamp != self._db.stamp:
+            self._forget()
         if proposal and proposal.ended_at and len(proposal.steps) == 1 and self._size < _FRESH_BYTES:
-            self._rows.append(dumps({"proposal": proposal.id, "version": proposal.version, **_listing(proposal)}))
-            self._size += len(self._rows[-1])
+            row = dumps({"proposal": proposal.id, "version": proposal.version, **_listing(proposal)})
+            self._rows[proposal.id] = row
+            self._size += len(row)
 
-    async def store(self, db: Database) -> None:
-        rows = self._rows
-        self._rows = []
-        self._size = 0
+    async def store(self) -> None:
+        rows = list(self._rows.values())
+        stamp = self._stamp
+        self._forget()
         for start in range(0, len(rows), _BATCH):
-            await _store(db, (b"[%b]" % b",".join(rows[start : start + _BATCH])).decode())
+            await _store(self._db, (b"[%b]" % b",".join(rows[start : start + _BATCH])).decode(), stamp)
+
+    def _forget(self) -> None:
+        self._rows: dict[str, bytes] = {}
+        self._size = 0
+        self._stamp = self._db.stamp
 
 
 async def update_reports(db: Database, fresh: FreshListings | None = None) -> None:
@@ -82,7 +90,7 @@ async def update_reports(db: Database, fresh: FreshListings | None = None) -> No
     while True:
         began = perf_counter()
         if fresh:
-            await fresh.store(db)
+            await fresh.store()
         all_listed = await update_listings(db)
         async with db.transaction() as connection:
             summed = (await connection.exec_driver_sql(_SUM, execution_options={"no_parameters": True})).scalar_one()
@@ -94,15 +102,19 @@ async def update_reports(db: Database, fresh: FreshListings | None = None) -> No
 async def update_listings(db: Database) -> bool:
     """Writes a batch of the listings that are out of date, the newest first. Returns False if more can be now."""
     async with db.transaction() as connection:
+        stamp = db.stamp
         stale = (await connection.execute(_OUT_OF_DATE)).all()
     if not stale:
         return True
-    stored = await _store(db, await _listings(stale))
+    stored = await _store(db, await _listings(stale), stamp)
     return stored == 0 or len(stale) == stale[0].wanted
 
 
-async def _store(db: Database, rows: str) -> int:
+async def _store(db: Database, rows: str, stamp: str | None) -> int:
+    """Stores listings that were worked out under this stamp. After a restore, a version may have other contents."""
     async with db.transaction() as connection:
+        if stamp != db.stamp:
+            return 0
         return (await connection.execute(_STORE, {"rows": rows})).rowcount
 
 
