@@ -95,6 +95,29 @@ def test_a_new_pause_goes_to_a_person_and_then_under_a_new_key(deploy, erp, reop
     assert len(set(keys(erp))) == 6
 
 
+@pytest.mark.parametrize("on_record", [0, 1])
+def test_a_refusal_after_the_restore_does_not_hide_a_lost_pause(deploy, erp, reopen, on_record):
+    site = deploy("lending")
+    agent, reviewer = site.agent(), site.person("reviewer")
+
+    def pause_and_resume():
+        for action in ("pause_payments", "resume_payments"):
+            assert agent.propose(action, plan_id="PL-1001")["status"] == "executed"
+
+    for _ in range(on_record):
+        pause_and_resume()
+    backup = restores.dump(site)
+    pause_and_resume()
+    agent, reviewer = reopen(site, backup, agent, reviewer)
+    written = len(erp.writes())
+    erp.fault("status", method="POST", status=422)
+    assert reviewer.approve(agent.propose("pause_payments", plan_id="PL-1001"))["status"] == "failed"
+    held = agent.propose("pause_payments", plan_id="PL-1001")
+    assert (held["status"], held.codes, len(erp.writes())) == ("held", ["found_after_restore"], written)
+    assert reviewer.approve(held)["status"] == "executed"
+    assert len(set(keys(erp))) == written + 1
+
+
 def test_nor_does_a_plan_that_was_in_review_keep_a_key_that_a_lost_pause_has_spent(deploy, erp, reopen):
     site = deploy()
     agent, reviewer = site.agent(), site.person("reviewer")

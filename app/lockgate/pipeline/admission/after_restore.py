@@ -184,9 +184,26 @@ class LostWriteSearch:
             series.insert(0, "")
         business_keys = [(keyed.key, keyed.generation), *((o.asked.key, o.state.generation) for o in keyed.others)]
         own = keyed.holder.calls[number : number + 1] if keyed.holder and keyed.holder_proposal is self.proposal else []
-        return [call.wire_key for call in own] + [
-            hashing.wire_key(self.context.deployment, key, number, generation + ahead, name)
+        sought = [
+            (key, generation + ahead)
             for ahead in range(self.context.limits.generations_sought)
             for key, generation in business_keys
+        ]
+        sought += [(keyed.key, generation) for generation in self._refused_generations(keyed)]
+        return [call.wire_key for call in own] + [
+            hashing.wire_key(self.context.deployment, key, number, generation, name)
+            for key, generation in sought
             for name in series
         ]
+
+    def _refused_generations(self, keyed: StepKey) -> range:
+        """Returns the generations that were refused since the key was last written.
+
+        A refusal may have come after the restore, and so have moved the key past the generation of a lost write.
+        """
+        holder = keyed.holder
+        if keyed.prior.holder is None or holder is None or holder.key != keyed.key:
+            first = 0
+        else:
+            first = keyed.generation if keyed.holder_proposal is self.proposal else holder.next_generation
+        return range(first, keyed.generation)[-self.context.limits.generations_sought :]
