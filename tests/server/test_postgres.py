@@ -105,6 +105,20 @@ def test_a_full_disk_shows_in_readyz_before_any_proposal_meets_it(deploy, erp, t
         site.close()
 
 
+def test_a_query_gets_no_parallel_workers(deploy):
+    (replica,) = deploy().replicas
+
+    async def plan():
+        async with replica.gateway.db.transaction() as connection:
+            for cost in ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size"):
+                await connection.exec_driver_sql(f"SET LOCAL {cost} = 0")
+            return (await connection.exec_driver_sql("EXPLAIN SELECT count(*) FROM proposals")).scalars().all()
+
+    steps = "\n".join(replica.call(plan()))
+    assert "on proposals" in steps
+    assert "Gather" not in steps
+
+
 def test_odd_session_defaults_change_nothing(deploy, cluster, erp):
     site = deploy(start=False)
     odd = {

@@ -34,10 +34,12 @@ POOL_WAIT = 5.0
 RESERVED_CONNECTIONS = 2  # for halts and for loading the controls, so that no search keeps them waiting
 _CONNECT = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 10, "application_name": "lockgate"}
 # A stalled replica must not keep its locks, and no commit may be reported before it is on disk.
+# A query gets no parallel workers, or one search could take every core from the commits.
 _SETTINGS = """
     SELECT current_setting('transaction_read_only') = 'on',
            set_config('idle_in_transaction_session_timeout', '10s', true),
            set_config('lock_timeout', '15s', true),
+           set_config('max_parallel_workers_per_gather', '0', true),
            set_config('TimeZone', 'UTC', true),
            set_config('DateStyle', 'ISO, YMD', true),
            set_config('IntervalStyle', 'postgres', true),
