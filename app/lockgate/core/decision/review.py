@@ -54,7 +54,7 @@ class OpenReview:
     votes: list[Vote] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)  # every role that was ever asked
     differences: list[Difference] = field(default_factory=list)
-    delayed_by: list[Reason] = field(default_factory=list)  # approved, but the second decision met a passing fault
+    delayed_by: list[Reason] = field(default_factory=list)  # approved, but the second decision met a temporary fault
     confirmations: list[ReviewRequirement] = field(default_factory=list)  # one yes meets them all
     confirmed: Confirmation | None = None
     delays: list[ReviewRequirement] = field(default_factory=list)

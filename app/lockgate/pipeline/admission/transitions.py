@@ -21,7 +21,7 @@ from lockgate.store.db.deployment import Deployment
 from lockgate.store.ledger.proposal import Proposal
 from lockgate.store.ledger.update import ProposalUpdate
 
-# In seconds, for an approved proposal that met a passing fault.
+# In seconds, for an approved proposal that met a temporary fault.
 _SOONEST_RETRY = 0.5
 _LATEST_RETRY = 20.0
 
@@ -64,7 +64,7 @@ def post_review_transition(
 ) -> ProposalUpdate:
     """Returns the update for a second decision, which sends the proposal only if the votes still cover it.
 
-    Otherwise the proposal ends or stays held: for more votes, for a new review, or until a passing fault is over.
+    Otherwise the proposal ends or stays held: for more votes, for a new review, or until a temporary fault is over.
     """
     if base.review is None:
         raise ValueError("only a proposal in review is decided again")
@@ -107,7 +107,7 @@ def post_review_transition(
 
 
 def _delayed(proposal: Proposal, review: OpenReview, decision: Decision, now: datetime) -> ProposalUpdate:
-    """Returns the update that keeps an approved proposal held during a passing fault, and schedules the next try."""
+    """Returns the update that keeps an approved proposal held during a temporary fault, and schedules the next try."""
     update = ProposalUpdate(proposal)
     codes = sorted({reason.code for reason in decision.reasons if reason.verdict is Verdict.DEGRADE})
     if codes != sorted({reason.code for reason in review.delayed_by}):

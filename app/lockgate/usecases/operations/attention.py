@@ -53,7 +53,7 @@ async def lost_tokens(gateway: Gateway, principal: Principal) -> list[LostToken]
 async def retry_loops(gateway: Gateway, principal: Principal) -> list[RetryLoop]:
     """Finds the agents that keep trying the same thing.
 
-    An agent that tries again after a passing fault does as it was told, and is not counted.
+    An agent that tries again after a temporary fault does as it was told, and is not counted.
     """
     principal.require(*READS_REPORTS)
     since = gateway.now() - LOOP_WINDOW
