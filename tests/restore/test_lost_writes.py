@@ -118,6 +118,38 @@ def test_a_refusal_after_the_restore_does_not_hide_a_lost_pause(deploy, erp, reo
     assert len(set(keys(erp))) == written + 1
 
 
+def test_nor_does_a_refusal_under_what_is_now_a_former_key(deploy, erp, reopen, tmp_path):
+    repeating = ("  pay:\n", "  pay:\n    repeat: {when: amount > 0}\n")
+    site = deploy(edited(tmp_path, paying(PAY), repeating))
+    agent, reviewer, backup = site.agent(may_delegate=True), site.person("reviewer"), restores.dump(site)
+    assert agent.propose("pay", refund())["status"] == "executed"
+    agent, reviewer = reopen(site, backup, agent, reviewer)
+    erp.fault("status", method="POST", status=422)
+    refused = reviewer.approve(agent.propose("pay", refund(), headers={"Lockgate-User": "cust-1"}))
+    assert refused["status"] == "failed"
+    # Once it is erased, no activation can link its key to the new one.
+    assert site.run("audit", "erase", "--user", "cust-1").exit_code == 0
+    key = "amount: euros}\n    key: [order, ticket]\n    write:"
+    rekeyed = key.replace("[order, ticket]", "[order, fold(ticket)]\n    former_keys: {key: [order, ticket]}")
+    edited(tmp_path, paying(PAY), repeating, (key, rekeyed))
+    site.migrate()
+    assert (agent.propose("pay", refund()).codes, len(erp.writes())) == (["found_after_restore"], 1)
+
+
+def test_nor_does_a_refusal_of_a_later_call_even_if_the_retry_is_reviewed(deploy, erp, reopen, tmp_path):
+    site = deploy(edited(tmp_path, paying(DRAFT, PAY, NOTE)))
+    agent, reviewer, backup = site.agent(), site.person("reviewer"), restores.dump(site)
+    assert agent.propose("pay", refund())["status"] == "executed"
+    agent, reviewer = reopen(site, backup, agent, reviewer)
+    # The refund does not show yet in one search of 32 reads, but the system refuses to make it again.
+    erp.fault("body", method="GET", path="/shop/refunds", body={"refunds": []}, times=32)
+    erp.fault("status", method="POST", status=422)
+    assert agent.propose("pay", refund())["status"] == "partial"
+    held = agent.propose("pay", refund())
+    assert (held.codes, len(erp.writes(REFUNDS))) == (["unchecked_after_restore"], 1)
+    assert (reviewer.approve(held)["status"], len(erp.writes(REFUNDS))) == ("executed", 1)
+
+
 def test_nor_does_a_plan_that_was_in_review_keep_a_key_that_a_lost_pause_has_spent(deploy, erp, reopen):
     site = deploy()
     agent, reviewer = site.agent(), site.person("reviewer")

@@ -34,7 +34,7 @@ from lockgate.pipeline.facts import FactReader
 from lockgate.store.controls import ControlsSnapshot
 from lockgate.store.ledger import hashing
 from lockgate.store.ledger.call import Call
-from lockgate.store.ledger.proposal import Proposal
+from lockgate.store.ledger.proposal import Proposal, Step
 from lockgate.store.ledger.update import ProposalUpdate
 from lockgate.systems.outcomes import FindFailed, FindMatch
 
@@ -158,7 +158,7 @@ class LostWriteSearch:
         """Returns the first hits for one call; or none, and why a look-up failed if one did."""
         call = step.action.write[number]
         by_find: dict[bytes, RenderedCall] = {}
-        for key in self._possible_keys(self.keyed[step.index], number):
+        for key in await self._possible_keys(self.keyed[step.index], number):
             request = render_call(call, step.env, key)
             by_find.setdefault(dumps(request["find"]), request)
         requests = list(by_find.values())
@@ -174,7 +174,7 @@ class LostWriteSearch:
                 return [], failures[0]
         return [], None
 
-    def _possible_keys(self, keyed: StepKey, number: int) -> list[str]:
+    async def _possible_keys(self, keyed: StepKey, number: int) -> list[str]:
         """Returns the wire keys that the lost histories may have given a call, the likeliest first."""
         restores = self.controls.restores
         since = self._since or 1
@@ -189,21 +189,48 @@ class LostWriteSearch:
             for ahead in range(self.context.limits.generations_sought)
             for key, generation in business_keys
         ]
-        sought += [(keyed.key, generation) for generation in self._refused_generations(keyed)]
+        sought += await self._refused_generations(keyed, number)
         return [call.wire_key for call in own] + [
             hashing.wire_key(self.context.deployment, key, number, generation, name)
             for key, generation in sought
             for name in series
         ]
 
-    def _refused_generations(self, keyed: StepKey) -> range:
-        """Returns the generations that were refused since the key was last written.
+    async def _refused_generations(self, keyed: StepKey, number: int) -> list[tuple[str, int]]:
+        """Returns each business key with the generations that were refused since the call was last written under it.
 
         A refusal may have come after the restore, and so have moved the key past the generation of a lost write.
         """
-        holder = keyed.holder
-        if keyed.prior.holder is None or holder is None or holder.key != keyed.key:
-            first = 0
-        else:
-            first = keyed.generation if keyed.holder_proposal is self.proposal else holder.next_generation
-        return range(first, keyed.generation)[-self.context.limits.generations_sought :]
+        ledger = self.context.ledger
+        keys = [(keyed.key, keyed.generation, await self._earlier_holder(keyed))]
+        for other in keyed.others:
+            state = other.state
+            holder = (await ledger.load(state.holder)).steps[state.position] if state.holder else None
+            keys.append((other.asked.key, state.generation, holder))
+        most = self.context.limits.generations_sought
+        return [
+            (key, refused)
+            for key, generation, holder in keys
+            for refused in range(_first_unwritten_generation(holder, number), generation)[-most:]
+        ]
+
+    async def _earlier_holder(self, keyed: StepKey) -> Step | None:
+        """Returns the step that held the key before this proposal came, if one did."""
+        owner = keyed.prior.holder
+        if owner is None:
+            return None
+        if keyed.holder_proposal is not self.proposal:
+            return keyed.holder if keyed.holder and keyed.holder.key == keyed.key else None
+        if owner.proposal is None:
+            # Another caller's, so this is a repeat: a reviewer has been asked about whatever the first search found.
+            return keyed.holder
+        earlier = await self.context.ledger.load(owner.proposal)
+        return next((step for step in reversed(earlier.steps) if step.key == keyed.key and step.holds_key), None)
+
+
+def _first_unwritten_generation(holder: Step | None, number: int) -> int:
+    """Returns the generation after the last in which a call is on record as written, given the key's holder."""
+    if holder is None:
+        return 0
+    written = holder.status is Status.EXECUTED or any(call.written for call in holder.calls[number : number + 1])
+    return holder.generation + 1 if written else holder.generation
