@@ -1,11 +1,17 @@
 """An undo is a new proposal under the same rules, and a written step is undone once at most."""
 
+import json
+
 import pytest
 from typer.testing import CliRunner
 
 from lockgate import cli
+from lockgate.authoring.impact import backtest
+from lockgate.authoring.pack_cache import PackCache
+from lockgate.authoring.results import Impact
 from lockgate.client import Lockgate
 from tests.pipeline.fixtures import add_order, edited, mail, refund, together
+from tests.support.stored import payloads
 
 UNDOS = [
     ("    may_change: [sale.status]\n", """    may_change: [sale.status]
@@ -140,6 +146,21 @@ def test_a_second_undo_is_told_of_the_first_whether_that_is_held_or_written(site
     counted = site.sql("SELECT rejected FROM steps WHERE proposal = ANY (%s::uuid[])", [[one["id"] for one in refused]])
     assert set(counted) == {(False,)}
     assert len(reclaims(site, "U-15")) == 1
+
+
+def test_a_backtest_does_not_blame_a_version_for_the_new_code_of_a_second_undo(site, tmp_path):
+    first = refunded(site, "U-17", "5.00")
+    assert undo(site.person("ann", "manager"), first)["status"] == "executed"
+    second = undo(site.person("bob", "manager"), first)
+    payload = json.loads([*payloads(site, "proposal.decided").values()][-1])
+    payload["case"]["revision"] = 2
+    active = {"till": "same"}
+    event = {"proposal": second["id"], "at": payload["case"]["now"]}
+    event["data"] = {"actions": ["refund.reclaim"], "codes": ["key_conflict"], "packs": active}
+    cache = PackCache(lambda _: {"pack.yaml": (edited(tmp_path, *UNDOS) / "pack.yaml").read_bytes()})
+    recorded = (json.dumps(event).encode(), json.dumps(payload).encode())
+    report = backtest(cache, Impact(start=event["at"], end=event["at"]), "same", active, [recorded])
+    assert (second.codes, report.unchanged, report.rules) == (["already_undone"], 1, [])
 
 
 def test_a_step_that_was_reversed_with_no_undo_is_a_key_conflict(site):

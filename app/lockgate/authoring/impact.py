@@ -12,6 +12,7 @@ import orjson
 from lockgate.authoring.pack_cache import PackCache
 from lockgate.authoring.redecide import MissingFacts, redecide
 from lockgate.authoring.results import Cases, Example, Impact, ImpactSum, MissingData, RuleChange, VerdictChange
+from lockgate.core.case import REVISION
 from lockgate.core.decision.catalog import Catalog, NameClash
 from lockgate.core.decision.decide import Decision
 from lockgate.core.errors import Conflict
@@ -69,7 +70,8 @@ def backtest(cache: PackCache, impact: Impact, digest: str, active: Mapping[str,
             for need in after.needs:
                 _count(_group(impact.lacks, MissingData, needs=need), event, before.measures, ())
             continue
-        if not deciders or any(active.get(name) != decider for name, decider in deciders.items()):
+        same_packs = deciders and all(active.get(name) == decider for name, decider in deciders.items())
+        if not same_packs or payload["case"].get("revision") != REVISION:
             today = redecide(now, recorded, payload["case"])
             before = before if isinstance(today, MissingFacts) else _as_decided(today, before)
         _compare(impact, event, before, _as_decided(after, before))
