@@ -104,7 +104,8 @@ def test_a_job_that_ends_after_a_rollback_takes_neither_the_page_nor_its_notice(
     assert activate(publisher, upload(author, with_limit("830.00"), base={"pack": "till"})).http == 200
     page = browse(publisher)
     job = {"status": "running"}
-    page.route("**/jobs/*", lambda poll: poll.fulfill(json=job))
+    polls = []
+    page.route("**/jobs/*", lambda poll: polls.append(poll.request.headers) or poll.fulfill(json=job))
     page.goto(f"{PACK}/versions/1")
     page.get_by_label("Comment").fill("Still here.")
 
@@ -117,6 +118,7 @@ def test_a_job_that_ends_after_a_rollback_takes_neither_the_page_nor_its_notice(
 
     page.locator("#comparison").get_by_role("link", name="Look again").click()
     expect(page.locator(".banner[role=status]")).to_contain_text("Version 1 is active")
+    assert all("lockgate-background" in headers for headers in polls)  # a poll that fails is answered with a page
 
 
 def test_the_editor_marks_an_error_at_its_line_and_loses_nothing(site, browse):

@@ -1,6 +1,9 @@
 // The pack pages work without this script. It adds live progress, and line numbers in the editor.
 "use strict";
 
+// The header keeps a page that nobody sees, an error page too, from using up the notice.
+const fetchUnseen = (address) => fetch(address, { headers: { "Lockgate-Background": "1" } }).catch(() => null);
+
 // The script never loads a page by itself: that would lose what was typed, and cancel a form that is being sent.
 function offerReload(card) {
   card.querySelector("[data-progress]").hidden = true;
@@ -9,7 +12,7 @@ function offerReload(card) {
 
 async function follow(card) {
   for (;;) {
-    const reply = await fetch(card.dataset.job).catch(() => null);
+    const reply = await fetchUnseen(card.dataset.job);
     if (reply?.redirected) return offerReload(card);
     if (!reply?.ok) {
       await new Promise((resolve) => setTimeout(resolve, 3000));
@@ -25,7 +28,7 @@ async function follow(card) {
   }
   // Only the cards that waited are swapped, so that nothing typed elsewhere is lost.
   const address = card.closest("[data-page]").dataset.page;
-  const reply = await fetch(address, { headers: { "Lockgate-Background": "1" } }).catch(() => null);
+  const reply = await fetchUnseen(address);
   const page = new DOMParser().parseFromString(await reply?.text() ?? "", "text/html");
   if (!page.getElementById(card.id)) return offerReload(card);
   for (const old of [card, ...document.querySelectorAll(`[data-with="${card.id}"]`)]) {
