@@ -6,6 +6,7 @@ sizes take turns. It needs Linux, for /proc.
 
 from __future__ import annotations
 
+import argparse
 import asyncio
 import multiprocessing
 import statistics
@@ -182,7 +183,9 @@ def report(name: str, values: list[float]) -> None:
 
 
 def main() -> None:
-    sizes = sorted({*map(int, sys.argv[1:])}) or list(SIZES)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.audit", description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=SIZES, metavar="SIZE", help="in events")
+    sizes = sorted(set(parser.parse_args().sizes))
     if sizes[0] < SIZES[0]:
         sys.exit(f"The smallest size is {SIZES[0]:,}: the questions are about days that a shorter log lacks.")
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder) / "postgres", durable=False) as cluster:

@@ -25,6 +25,10 @@ _ALONE_SECONDS = 10.0
 _WARM_UP_SECONDS = 0.5
 _RAMP_SECONDS = 1.0
 _LONGEST_WAIT = 90  # seconds, for any one thing
+_UNSETTLED = """
+    SELECT count(*) FILTER (WHERE status = 'executing'), count(*) FILTER (WHERE status = 'unknown')
+    FROM proposals WHERE status IN ('executing', 'unknown')
+"""
 
 
 @dataclass(frozen=True)
@@ -112,13 +116,12 @@ async def _halt(deployment: Deployment, port: int) -> float:
 def _unsettled(deployment: Deployment) -> int:
     """Waits for what is being sent, and counts what is `unknown` or, being in doubt, has not ended by then."""
     deadline = time.monotonic() + _LONGEST_WAIT
-    while _count(deployment, ["executing"]) and time.monotonic() < deadline:
+    while True:
+        # One query for both, since the flood's last requests may still be getting in.
+        [(executing, unknown)] = deployment.sql(_UNSETTLED)
+        if not executing or time.monotonic() >= deadline:
+            return int(executing + unknown)
         time.sleep(0.2)
-    return _count(deployment, ["executing", "unknown"])
-
-
-def _count(deployment: Deployment, statuses: list[str]) -> int:
-    return int(deployment.sql("SELECT count(*) FROM proposals WHERE status = ANY (%s)", [statuses])[0][0])
 
 
 def _receive(pipe: Connection) -> object:
